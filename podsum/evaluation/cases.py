@@ -35,12 +35,12 @@ class Case:
         return file_digest(self.entry.episode.audio), file_digest(self.entry.episode.frames)
 
 
-def sample(entries: Iterable[Entry], per_show: int | None) -> list[Entry]:
+def sample(entries: Iterable[Entry], per_show: int | None, skip: int = 0) -> list[Entry]:
     """Each show's episodes with the lowest SHA-256 of their id, so larger samples hold smaller."""
     shows = defaultdict(list)
     for entry in sorted(entries, key=lambda e: hashlib.sha256(e.episode.id.encode()).hexdigest()):
         shows[entry.show].append(entry)
-    return [entry for show in sorted(shows) for entry in shows[show][:per_show]]
+    return [entry for show in sorted(shows) for entry in shows[show][skip:][:per_show]]
 
 
 def open_case(entry: Entry, cache: Cache, device: str = "auto") -> Case:

@@ -32,6 +32,9 @@ def evaluate(
     per_show: Annotated[
         int | None, typer.Option(min=1, help="Episodes to take of each show.", show_default="all")
     ] = None,
+    skip: Annotated[
+        int, typer.Option(min=0, help="Episodes to pass over in each show, to keep them apart.")
+    ] = 0,
     out: Annotated[
         Path, typer.Option(file_okay=False, help="For the JSON, the page and the cache.")
     ] = Path("evaluation"),
@@ -49,7 +52,7 @@ def evaluate(
 
     names = dict.fromkeys(recipe or ["default"])
     recipes = [find_recipe(name) for name in names if name.lower() != "none"]
-    entries = sample(read_catalogue(catalogue), per_show)
+    entries = sample(read_catalogue(catalogue), per_show, skip)
     if not entries:
         raise BadEpisode(f"there is no episode in {', '.join(map(str, catalogue))}")
 
