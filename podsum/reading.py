@@ -1,7 +1,6 @@
 """A staged episode as the summarize role sees it: scored with its sound, and with its people."""
 
-import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain
 
@@ -13,14 +12,10 @@ from podsum.people.finding import find_participants
 from podsum.people.names import name_words
 from podsum.recipe import Recipe
 from podsum.result import Evidence, Person
-from podsum.selection import outside, quotable, ranked_passages, top_sentences
+from podsum.selection import outside, quotable
 from podsum.staged import Staged
 from podsum.staging import score_sentences
 from podsum.vectors import Mask, Vectors, unit
-
-_HESITATION = re.compile(r"(?i)(?:, )?\b(?:u+[mh]+|erm?|you know,|I mean,)(?![\w-]),?")
-_STUTTER = re.compile(r"(?i)\b([a-z']+(?: [a-z']+)?)(?:,? \1\b)+")
-LONGEST_HEADER_WORDS = 40
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -81,55 +76,6 @@ class Reading:
                 if len(name_words(heard)) > 1 and name_words(heard) != name_words(person.name):
                     text = text.replace(heard, person.name)
         return text
-
-    def prompt(self, recipe: Recipe, fits: Callable[[str], bool]) -> str:
-        """What the generator reads: the paper's top sentences, or as many passages as fit."""
-        sentences = self.staged.sentences
-        if recipe.top_sentences:
-            spoken = outside(self.staged.adverts, len(sentences))
-            chosen = top_sentences(self.scores, spoken, recipe.top_sentences)
-            return " ".join(sentences[index].text for index in chosen)
-        everything = np.flatnonzero(self.allowed).tolist()
-        if len(everything) < 200 and fits(whole := self._script(everything)):
-            return whole
-        introductions = [self.introduction(person.name) for person in self.cast.participants]
-        passages = ranked_passages(sentences, self.embeddings, self.scores, self.allowed)
-        taken: set[int] = set()
-        misses = 0
-        for run in chain(introductions[:6], passages):
-            more = taken | {index for index in run if self.allowed[index]}
-            if fits(self._script(sorted(more))):
-                taken = more
-            elif (misses := misses + 1) == 3:
-                break
-        return self._script(sorted(taken))
-
-    def _script(self, indices: list[int]) -> str:
-        episode = self.staged.episode
-        header = {"Show": episode.show, "Title": episode.title}
-        for role in ("host", "speaker", "guest"):
-            names = [person.name for person in self.cast.participants if person.role == role]
-            header[f"{role.title()}s"] = ", ".join(names)
-        script = "".join(
-            f"{key}: {' '.join(value.split()[:LONGEST_HEADER_WORDS])}\n"
-            for key, value in header.items()
-            if value
-        )
-        previous, voice = -2, None
-        for index in indices:
-            sentence = self.staged.sentences[index]
-            text = _STUTTER.sub(r"\1", _HESITATION.sub("", self.respelled(index)))
-            if self.staged.language != "en":
-                text = sentence.text
-            gap, previous = index != previous + 1, index
-            if sentence.words < 4 and not any(self.cast.named_in(text)) and not gap:
-                continue
-            if gap or sentence.speaker != voice:
-                voice = sentence.speaker
-                name = self.cast.speaker(index)
-                script += f"\n{name}:" if name else "\n-"
-            script += " " + " ".join(text.split())
-        return script
 
 
 def read(staged: Staged, recipe: Recipe, models: Models) -> Reading:

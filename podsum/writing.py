@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from podsum.briefing import brief
 from podsum.claims import listed
 from podsum.editing import Draft, Editor, opening_words, parse_draft
 from podsum.models.library import Models
@@ -25,6 +26,13 @@ class Written:
     notes: tuple[str, ...] = ()
 
 
+def write_summaries(
+    readings: Sequence[Reading], keywords: Sequence[Sequence[str]], recipe: Recipe, models: Models
+) -> list[Written]:
+    pairs = zip(readings, keywords, strict=True)
+    return [write_summary(reading, recipe, models, words) for reading, words in pairs]
+
+
 def write_summary(
     reading: Reading, recipe: Recipe, models: Models, keywords: Sequence[str] = ()
 ) -> Written:
@@ -32,7 +40,7 @@ def write_summary(
     if recipe.generator is None:
         return Written(_summary(reading, quote(reading, recipe), None), "extractive")
     generator = models.generator(recipe)
-    prompt = reading.prompt(recipe, generator.fits)
+    prompt = brief(reading, recipe, keywords, generator.fits)
     # A model that is made to say more than it was told invents the rest.
     least = min(recipe.min_words, count_words(prompt) // 3) if recipe.verify else recipe.min_words
 

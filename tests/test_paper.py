@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from podsum.audio.frames import Frames
+from podsum.briefing import brief
 from podsum.episode import Episode
 from podsum.errors import BadSetting
 from podsum.features import feature_rows
@@ -82,7 +83,7 @@ def test_the_generator_reads_exactly_the_top_sentences(staged, models):
     recipe = RECIPES["25_32-128"]
     reading = read(staged, recipe, models)
     top = sorted(np.argsort(-reading.scores)[:25])
-    prompt = reading.prompt(recipe, lambda _: False)
+    prompt = brief(reading, recipe, (), lambda _: False)
     assert prompt == " ".join(staged.sentences[index].text for index in top)
 
 

@@ -13,6 +13,7 @@ from peft import LoraConfig, get_peft_model
 from peft.tuners.lora import LoraLayer
 from safetensors.torch import load_file, save_file
 
+from podsum.briefing import brief
 from podsum.catalogue import Entry
 from podsum.errors import BadEpisode, BadSetting, NothingToSummarize
 from podsum.manifest import read_records
@@ -145,7 +146,7 @@ def _prepare(
             log.warning("Left out %s: %s", episode.id, error)
             continue
         reading = read(staged, recipe.for_language(staged.language), models)
-        prompt = reading.prompt(recipe, lambda text: fits(model, tokenizer, text))
+        prompt = brief(reading, recipe, (), lambda text: fits(model, tokenizer, text))
         if random.Random(f"{seed}/{episode.id}").random() < UNTITLED_SHARE:
             bare = re.sub(r"\A(?:(?:Show|Title): .*\n)+", "", prompt)
             if not set(terms(target)) & (set(terms(prompt)) - set(terms(bare))):
