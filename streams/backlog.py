@@ -1,12 +1,16 @@
 """The records that a worker holds: which one starts next, and how far it may commit. No I/O."""
 
+import contextlib
 import threading
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
-from streams.events import Lane, Record, Role
+from pydantic import ValidationError
+
+from streams.events import Lane, Record, Role, StagedEvent
 
 # An upload that one role has just finished is on its way to the other, through Kafka.
 HAND_OVER_S = 1.0
@@ -14,7 +18,7 @@ HAND_OVER_S = 1.0
 Partition = tuple[str, int]
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class Delivery:
     record: Record
     role: Role
@@ -24,6 +28,14 @@ class Delivery:
     @property
     def partition(self) -> Partition:
         return self.record.position.topic, self.record.position.partition
+
+    @cached_property
+    def submitted_at(self) -> float:
+        """When the episode reached Kafka, which is before a staged event for it did."""
+        if self.role == "summarize":
+            with contextlib.suppress(ValidationError):  # its handler will make it a dead letter
+                return StagedEvent.model_validate_json(self.record.value or b"").job.ticket.sent_at
+        return self.record.position.timestamp_ms / 1000
 
 
 class Backlog:
@@ -91,6 +103,11 @@ class Backlog:
 
     def held(self, partition: Partition) -> deque[Delivery]:
         return self._queues.get(partition) or deque()
+
+    def first_submitted_at(self, lane: Lane) -> float | None:
+        """Of the unfinished episodes. Staged events do not arrive in the order of submission."""
+        held = (d for queue in self._queues.values() for d in queue if d.state != "done")
+        return min((d.submitted_at for d in held if d.record.lane == lane), default=None)
 
     def oldest(self, lane: Lane, role: Role | None = None) -> Delivery | None:
         firsts = (queue[0] for queue in self._queues.values() if queue)

@@ -82,6 +82,11 @@ class Ticket(Frozen):
         return (self.revision, self.position.order, self.replay.order if self.replay else ())
 
     @property
+    def sent_at(self) -> float:
+        """In Unix seconds. A replay starts the clock again."""
+        return (self.replay or self.position).timestamp_ms / 1000
+
+    @property
     def token(self) -> str:
         """Names the folders that this ticket's jobs write to."""
         return digest(self.rank, self.term)[:16]

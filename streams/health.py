@@ -14,7 +14,14 @@ from podsum.errors import BadSetting, Unavailable
 from streams.backlog import Backlog, Partition
 from streams.events import LANES, Role, Topics
 from streams.kafka import TIMEOUT_S, Cluster
-from streams.metrics import LAG, OLDEST_WAITING, REGISTRY, STALLED
+from streams.metrics import (
+    KAFKA_UNREACHABLE,
+    LAG,
+    OLDEST_EPISODE,
+    OLDEST_WAITING,
+    REGISTRY,
+    STALLED,
+)
 from streams.settings import Settings
 
 if TYPE_CHECKING:
@@ -57,7 +64,9 @@ class Health:
             except Unavailable as error:
                 log.warning("%s", error)
                 self._fine_at = time.monotonic()  # a restart would not end an outage
+                KAFKA_UNREACHABLE.set(1)
                 continue
+            KAFKA_UNREACHABLE.set(0)
             try:
                 starts = await asyncio.wait_for(
                     _unfinished_from(consumer, backlog, ends), TIMEOUT_S
@@ -92,6 +101,9 @@ def _measure_ages(backlog: Backlog, roles: tuple[Role, ...]) -> None:
         oldest = backlog.oldest(lane, role)
         age_s = time.time() - oldest.record.position.timestamp_ms / 1000 if oldest else 0
         OLDEST_WAITING.labels(role, lane).set(max(0, age_s))
+    for lane in LANES:
+        first = backlog.first_submitted_at(lane)
+        OLDEST_EPISODE.labels(lane).set(0 if first is None else max(0, time.time() - first))
 
 
 def _measure_lags(topics: Topics, roles: tuple[Role, ...], lags: dict[Partition, int]) -> None:

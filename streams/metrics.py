@@ -1,5 +1,6 @@
 """Every metric. docs/metrics.md is made from this file. No label holds an episode's id."""
 
+from importlib.metadata import version
 from typing import get_args
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
@@ -9,8 +10,18 @@ from podsum.result import Result
 from podsum.spoken import count_words
 from streams.events import LANES, ROLES, Cause
 
+
+class ChildCollector(ProcessCollector):
+    """The `process_*` metrics of whichever process has the id `pid`, and none without one."""
+
+    def __init__(self, namespace: str) -> None:
+        self.pid = 0
+        super().__init__(namespace, lambda: self.pid, registry=REGISTRY)
+
+
 REGISTRY = CollectorRegistry()
 ProcessCollector(registry=REGISTRY)
+MODEL_PROCESS = ChildCollector("podsum_model")
 
 SECONDS = (0.1, 0.25, 0.5, 1, 2.5, 5, 10, 20, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200)
 
@@ -40,7 +51,10 @@ LATENCY = _histogram(
     "lane",
 )
 STAGE_SECONDS = _histogram(
-    "stage_seconds", "Wall time by stage, as in a result's timings.", SECONDS, "stage"
+    "stage_seconds",
+    "Wall time by stage, as in a result's timings. The summarize role reports the stages of both.",
+    SECONDS,
+    "stage",
 )
 AUDIO_SECONDS = _counter("audio_seconds_total", "Length of the audio that was staged.")
 LAG = _gauge(
@@ -51,11 +65,24 @@ LAG = _gauge(
 )
 OLDEST_WAITING = _gauge(
     "oldest_waiting_seconds",
-    "Age of the oldest unfinished record on this worker's partitions, or 0.",
+    "Age of the oldest unfinished record on this worker's partitions, or 0. Take the maximum.",
     "role",
     "lane",
 )
-IN_FLIGHT = _gauge("jobs_in_flight", "Records being worked on.", "role")
+OLDEST_EPISODE = _gauge(
+    "oldest_episode_seconds",
+    "Time since the oldest unfinished episode that this worker holds was submitted, or 0. "
+    "It keeps counting from one role to the other. Take the maximum.",
+    "lane",
+)
+IN_FLIGHT = _gauge(
+    "jobs_in_flight",
+    "Records being worked on. A worker has it for its own roles, once its models are loaded.",
+    "role",
+)
+KAFKA_UNREACHABLE = _gauge(
+    "kafka_unreachable", "1 while the brokers give this worker no offsets. Its lag is then stale."
+)
 STALLED = _gauge(
     "stalled_seconds", "Time since the consumer last made progress while it could have."
 )
@@ -70,10 +97,15 @@ BATCH_SIZE = _histogram(
     "batch_size", "Episodes in one call of the model process.", (1, 2, 4, 8, 16, 32), "role"
 )
 GPU_MEMORY = _gauge(
-    "gpu_memory_bytes", "GPU memory in use after the last model call. Absent on a CPU.", "device"
+    "gpu_memory_bytes",
+    "GPU memory that torch held after the last model call. Absent on a CPU.",
+    "device",
 )
 MODEL_INFO = _gauge(
     "model_info", "1 for each model of a configured recipe.", "recipe", "part", "model", "version"
+)
+BUILD_INFO = _gauge(
+    "build_info", "1 for the release of podsum, which fixes the speech models.", "version"
 )
 SUMMARY_SENTENCES = _counter("summary_sentences_total", "Sentences in the summaries written.")
 REJECTED_SENTENCES = _counter(
@@ -92,13 +124,20 @@ SUMMARY_WORDS = _histogram(
 # A series that starts at zero lets rate() see its first increase.
 CAUSES = get_args(Cause)
 STATUSES = [("ready", "none"), ("skipped", "too_little_speech"), ("deleted", "none")]
+STAGES = (
+    *("fetch", "transcript", "embed", "score", "align", "frames"),
+    *("people", "topics", "write", "trailer", "total"),
+)
 KNOWN_LABELS: dict[MetricWrapperBase, list[tuple[str, ...]]] = {
     EPISODES: [*STATUSES, *(("failed", cause) for cause in CAUSES)],
     LATENCY: [(lane,) for lane in LANES],
+    STAGE_SECONDS: [(stage,) for stage in STAGES],
+    OLDEST_EPISODE: [(lane,) for lane in LANES],
     RETRIES: [(cause,) for cause in ("kafka", "s3", "download", "model_unavailable", "crash")],
     DEAD_LETTERS: [(role, cause) for role in ROLES for cause in CAUSES],
     OVERTAKEN: [(role,) for role in ROLES],
     REUSED: [(work,) for work in ("transcript", "staged", "result")],
+    BATCH_SIZE: [(role,) for role in ROLES],
     FALLBACKS: [("extractive",), ("noted",)],
 }
 
@@ -110,6 +149,7 @@ def _start_at_zero() -> None:
 
 
 _start_at_zero()
+BUILD_INFO.labels(version("podsum")).set(1)
 
 
 def count_result(result: Result, cause: Cause | None = None) -> None:

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 
 from podsum import errors
 from streams.calls import Call, Load, Reply
-from streams.metrics import GPU_MEMORY
+from streams.metrics import GPU_MEMORY, MODEL_PROCESS
 
 WATCH_EVERY_S = 0.5
 
@@ -71,6 +71,7 @@ class ModelProcess:
         if running is None:
             return 0
         pid, channel = running
+        MODEL_PROCESS.pid = 0
         os.kill(pid, signal.SIGKILL)
         channel.close()
         return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
@@ -79,6 +80,7 @@ class ModelProcess:
         ours, theirs = socket.socketpair()
         with theirs:
             self._running = launch(theirs), ours
+        MODEL_PROCESS.pid = self._running[0]
         try:
             self.loaded = self.call(self._load, watch, float("inf"))
         except Crashed as error:

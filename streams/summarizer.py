@@ -57,8 +57,7 @@ class Summarizer:
             result = self._write(event, recipe, keys, folder, moved)
             outcome = Outcome(token=ticket.token, event_id=event_id, result=result, folder=keys)
         if shop.outbox.settle(ticket, lambda _: outcome):
-            sent_at = (ticket.replay or ticket.position).timestamp_ms / 1000
-            LATENCY.labels(ticket.lane).observe(max(0, time.time() - sent_at))
+            LATENCY.labels(ticket.lane).observe(max(0, time.time() - ticket.sent_at))
 
     def _write(
         self, event: StagedEvent, recipe: Recipe, keys: str, folder: Path, moved: threading.Event
