@@ -1,5 +1,5 @@
-# One scrape job is one installation. Every selector matches any job in the same words, so that
-# replacing them narrows the rules to one installation. docs/runbook.md says what to do.
+# One job in one namespace is one installation. Every selector matches any job in the same words, so
+# that replacing them narrows the rules to one. A rule that has a threshold ends with it.
 groups:
   - name: podsum
     rules:
@@ -31,21 +31,21 @@ groups:
 
       # With the brokers out of reach, a worker has an empty backlog and nothing to retry.
       - alert: PodsumKafkaUnreachable
-        expr: min by (namespace, job) (podsum_kafka_unreachable{job=~".+"}) == 1
+        expr: sum by (namespace, job) (podsum_kafka_unreachable{job=~".+"}) > 0
         for: 5m
         labels:
           severity: critical
         annotations:
-          summary: No worker gets an answer from Kafka.
+          summary: Kafka does not answer {{ $value }} of the workers.
           runbook_url: docs/runbook.md#podsumkafkaunreachable
 
       - alert: PodsumWorkPaused
         expr: |
           sum by (namespace, job, cause) (
             increase(podsum_retries_total{job=~".+", cause=~"kafka|s3|model_unavailable"}[5m])
+            unless on (namespace, job)
+            increase(podsum_episodes_total{job=~".+", status="ready"}[5m]) > 0
           ) > 0
-          unless on (namespace, job)
-          increase(podsum_episodes_total{job=~".+", status="ready"}[5m]) > 0
         for: 10m
         labels:
           severity: critical
@@ -65,14 +65,16 @@ groups:
           summary: "{{ $value | humanizePercentage }} of episodes failed in the last 30 minutes."
           runbook_url: docs/runbook.md#podsumfailureratiohigh
 
-      # increase() misses what a new process counted before its first scrape. The second half has it.
+      # increase() misses what happened before the first scrape, so a young process gives its total.
       - alert: PodsumDeadLetters
         expr: |
           sum by (namespace, job, reason) (
-            increase(podsum_dead_letters_total{job=~".+"}[15m]) > 0
-            or podsum_dead_letters_total{job=~".+"} > 0
+            (
+              podsum_dead_letters_total{job=~".+"}
               and on (job, instance) time() - process_start_time_seconds{job=~".+"} < 900
-          )
+            )
+            or increase(podsum_dead_letters_total{job=~".+"}[15m])
+          ) > 0
         labels:
           severity: warning
         annotations:
@@ -91,8 +93,10 @@ groups:
       # A worker that keeps coming back resets the waits of the alerts above.
       - alert: PodsumWorkerRestarting
         expr: |
-          changes(process_start_time_seconds{job=~".+"}[30m]) >= 3
-          and on (job, instance) count_over_time(podsum_stalled_seconds{job=~".+"}[30m])
+          (
+            changes(process_start_time_seconds{job=~".+"}[30m])
+            and on (job, instance) count_over_time(podsum_stalled_seconds{job=~".+"}[30m])
+          ) >= 3
         labels:
           severity: warning
         annotations:
@@ -104,17 +108,17 @@ groups:
       - alert: PodsumFallbacksRising
         expr: |
           (sum by (namespace, job, kind) (increase(podsum_fallbacks_total{job=~".+"}[1h])) >= 5)
-          / ignoring (kind) group_left
+          / ignoring (kind) group_left ()
           sum by (namespace, job) (increase(podsum_summary_words_count{job=~".+"}[1h]))
-          > 0.2 + (
+          - (
             sum by (namespace, job, kind) (increase(podsum_fallbacks_total{job=~".+"}[1d] offset 1h))
-            / ignoring (kind) group_left
+            / ignoring (kind) group_left ()
             (sum by (namespace, job) (increase(podsum_summary_words_count{job=~".+"}[1d] offset 1h)) > 0)
             or 0 * sum by (namespace, job, kind) (podsum_fallbacks_total{job=~".+"})
-          )
+          ) > 0.2
         for: 15m
         labels:
           severity: warning
         annotations:
-          summary: "{{ $value | humanizePercentage }} of the last hour's summaries fell back ({{ $labels.kind }})."
+          summary: A further {{ $value | humanizePercentage }} of summaries fall back ({{ $labels.kind }}).
           runbook_url: docs/runbook.md#podsumfallbacksrising
