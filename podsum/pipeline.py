@@ -1,6 +1,14 @@
 """The second half of the job, and both halves in one call."""
 
+import gc
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
+
+import torch
 
 from podsum.episode import Episode
 from podsum.errors import BadEpisode, NothingToSummarize
@@ -8,35 +16,106 @@ from podsum.fetching import redact
 from podsum.limits import DEFAULT_LIMITS, Limits
 from podsum.listening import PASSAGE_MODEL, draft_model
 from podsum.models.library import Models
-from podsum.reading import read
+from podsum.reading import Reading, read_all
 from podsum.recipe import MODEL_FIELDS, Recipe
-from podsum.result import Clip, Provenance, Result
+from podsum.result import Chapter, Clip, Provenance, Result
 from podsum.spoken import Transcript
 from podsum.staged import Staged
 from podsum.staging import open_audio, span_of, stage
 from podsum.stopwatch import Stopwatch
 from podsum.topics import keywords_and_chapters
 from podsum.trailer import make_trailer
-from podsum.writing import write_summary
+from podsum.writing import Written, write_summaries
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
 
 # Staging has applied its limits to the audio, and they may be wider than the defaults.
 _ALREADY_ADMITTED = Limits(audio_seconds=1e9, audio_bytes=2**63)
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class _Text:
+    """All of a result that comes from the models."""
+
+    reading: Reading
+    keywords: tuple[str, ...]
+    chapters: tuple[Chapter, ...]
+    written: Written
+    timings: dict[str, float]
+
+
 def summarize(staged: Staged, recipe: Recipe, models: Models, folder: Path) -> Result:
     """Write the summary, and leave the trailer and its captions in `folder`."""
-    watch = Stopwatch(models, staged.timings)
-    asked, recipe = recipe, recipe.for_language(staged.language)
+    return summarize_all([staged], recipe, models, [folder])[0]
+
+
+def summarize_all(
+    episodes: Sequence[Staged], recipe: Recipe, models: Models, folders: Sequence[Path]
+) -> list[Result]:
+    """As `summarize`, with one scoring and one generation call for each kind of language.
+
+    One episode's error ends the whole call. To learn whose it is, run each alone.
+    """
+    alike: dict[Recipe, list[Staged]] = defaultdict(list)
+    for staged in episodes:
+        alike[recipe.for_language(staged.language)].append(staged)
+    texts = {
+        text.reading.staged: text
+        for fitted, batch in alike.items()
+        for text in _texts(batch, fitted, models)
+    }
+    return [
+        _result(texts[staged], recipe, models, folder)
+        for staged, folder in zip(episodes, folders, strict=True)
+    ]
+
+
+def _texts(batch: Sequence[Staged], recipe: Recipe, models: Models) -> list[_Text]:
+    watch = Stopwatch(models)
+    readings = _in_halves(lambda part: read_all(batch[part], recipe, models), 0, len(batch))
+    watch.lap("people")
+    topics = [keywords_and_chapters(one, models.encoder(recipe.encoder)) for one in readings]
+    keywords = [words for words, _ in topics]
+    watch.lap("topics")
+    summaries = _in_halves(
+        lambda part: write_summaries(readings[part], keywords[part], recipe, models), 0, len(batch)
+    )
+    watch.lap("write")
+
+    def timings(earlier: dict[str, float]) -> dict[str, float]:
+        """Each episode bears an equal share of the batch's time."""
+        return {name: seconds for name, seconds in earlier.items() if name != "total"} | {
+            name: round(earlier.get(name, 0) + seconds / len(batch), 3)
+            for name, seconds in watch.timings.items()
+        }
+
+    return [
+        _Text(reading, *topic, written, timings(reading.staged.timings))
+        for reading, topic, written in zip(readings, topics, summaries, strict=True)
+    ]
+
+
+def _in_halves(work: Callable[[slice], list[T]], start: int, stop: int) -> list[T]:
+    """Work on a stretch of a batch, and where memory runs out, on each half of it."""
+    try:
+        return work(slice(start, stop))
+    except (torch.OutOfMemoryError, MemoryError):
+        if stop - start == 1:
+            raise
+    gc.collect()  # only here, past the handler, has the traceback let go of the tensors
+    log.warning("%s episodes ran out of memory together; lower PODSUM_BATCH_TOKENS", stop - start)
+    middle = (start + stop) // 2
+    return _in_halves(work, start, middle) + _in_halves(work, middle, stop)
+
+
+def _result(text: _Text, asked: Recipe, models: Models, folder: Path) -> Result:
+    reading, staged, written = text.reading, text.reading.staged, text.written
+    watch = Stopwatch(models, text.timings)
+    recipe = asked.for_language(staged.language)
     notes = list(staged.notes)
     if asked.generator and not recipe.generator:
         notes.append("the local generator writes only English, so the summary is extractive")
-
-    reading = read(staged, recipe, models)
-    watch.lap("people")
-    keywords, chapters = keywords_and_chapters(reading, models.encoder(recipe.encoder))
-    watch.lap("topics")
-    written = write_summary(reading, recipe, models, keywords)
-    watch.lap("write")
 
     cut = None
     if recording := open_audio(staged.episode, _ALREADY_ADMITTED):
@@ -62,8 +141,8 @@ def summarize(staged: Staged, recipe: Recipe, models: Models, folder: Path) -> R
         status="ready",
         summary=written.summary,
         people=reading.people(),
-        keywords=keywords,
-        chapters=chapters,
+        keywords=text.keywords,
+        chapters=text.chapters,
         ads=tuple(Clip(start=round(s.start, 2), end=round(s.end, 2)) for s in adverts),
         trailer=cut[0] if cut else None,
         soundbite=cut[1] if cut else None,

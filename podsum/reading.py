@@ -1,11 +1,12 @@
 """A staged episode as the summarize role sees it: scored with its sound, and with its people."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
 
+from podsum.features import feature_rows
 from podsum.models.library import Models
 from podsum.people.cast import Cast
 from podsum.people.finding import find_participants
@@ -14,7 +15,7 @@ from podsum.recipe import Recipe
 from podsum.result import Evidence, Person
 from podsum.selection import outside, quotable
 from podsum.staged import Staged
-from podsum.staging import score_sentences
+from podsum.staging import embed_title
 from podsum.vectors import Mask, Vectors, unit
 
 
@@ -79,11 +80,29 @@ class Reading:
 
 
 def read(staged: Staged, recipe: Recipe, models: Models) -> Reading:
-    embeddings = staged.embeddings
-    if staged.encoder != recipe.encoder:  # the recipe changed between the two roles
-        embeddings = models.encoder(recipe.encoder).embed([s.text for s in staged.sentences])
+    return read_all([staged], recipe, models)[0]
+
+
+def read_all(episodes: Sequence[Staged], recipe: Recipe, models: Models) -> list[Reading]:
+    """The sentences of all the episodes are scored in one call."""
+    encoder = models.encoder(recipe.encoder)
+    embedded = [
+        staged.embeddings
+        if staged.encoder == recipe.encoder  # the recipe may have changed between the two roles
+        else encoder.embed([sentence.text for sentence in staged.sentences])
+        for staged in episodes
+    ]
+    titles = [embed_title(staged.episode.title, encoder) for staged in episodes]
+    rows = [
+        feature_rows(staged.sentences, embeddings, staged.frames, title, recipe.context)
+        for staged, embeddings, title in zip(episodes, embedded, titles, strict=True)
+    ]
+    scored = models.scorer(recipe).score_all(rows)
+    return [_reading(*parts, models) for parts in zip(episodes, embedded, scored, strict=True)]
+
+
+def _reading(staged: Staged, embeddings: Vectors, scores: Vectors, models: Models) -> Reading:
     sentences = staged.sentences
-    scores = score_sentences(staged.episode, sentences, embeddings, staged.frames, recipe, models)
     spoken = np.flatnonzero(outside(staged.adverts, len(sentences))).tolist()
     tag = models.names().people_in if staged.language == "en" else None
     cast = Cast(find_participants(staged.episode, sentences, spoken, tag), sentences, spoken)

@@ -1,5 +1,6 @@
 """The paper's fusion network: a sentence's text and sound in, its worth for a summary out."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Self
@@ -54,6 +55,11 @@ class Scorer(torch.nn.Module):
     def score(self, rows: Vectors) -> Vectors:
         scores = self(torch.from_numpy(rows).to(self.sound_mean.device))
         return np.asarray(scores.cpu().numpy(), np.float32)
+
+    def score_all(self, episodes: Sequence[Vectors]) -> list[Vectors]:
+        """The rows of several episodes in one pass."""
+        ends = np.cumsum([len(rows) for rows in episodes])
+        return np.split(self.score(np.concatenate(episodes)), ends[:-1])
 
     def save_weights(self, folder: Path) -> None:
         """Half precision halves the file. The statistics of the sound would overflow it."""
