@@ -29,6 +29,11 @@ _LAST_PAGE_S = 16
 # A smaller jump between two frames' times is a container's rounding.
 _JUMP_S = 0.03
 
+# A WAV that was written to a pipe states 0, or about 2 or 4 GiB, in place of its size.
+_PLACEHOLDER_BYTES = 0x7FFF_0000
+_OGG_HEADER_BYTES = 27  # the last of them counts the one-byte segment sizes that follow
+_OGG_PAGE_BYTES = _OGG_HEADER_BYTES + 255 + 255 * 255
+
 
 class Recording:
     """Holds the file open, so that one seek index serves every read. Not for several threads."""
@@ -105,11 +110,19 @@ class Recording:
         return (self._container.duration or 0) / av.time_base if alone else 0
 
     def _check_whole(self) -> None:
-        stated_s = self._stated_s()
-        if self._container.format.name in ("mp3", "aac"):
+        size = self.path.stat().st_size
+        stated_s, demuxer = self._stated_s(), self._container.format.name
+        if demuxer == "ogg" and _ends_inside_a_page(self.path):
+            raise BadAudio(
+                f"{self.path.name} is truncated: it breaks off after {self.seconds:.0f} s;"
+                " send the whole file again"
+            )
+        if demuxer == "wav":  # FFmpeg drops a stated length that the file is too small for
+            stated_s = max(stated_s, self.seconds * _riff_size(self.path) / size)
+        if demuxer in ("mp3", "aac"):
             # A length that was guessed from the bit rate promises no more bytes than there are.
             stated_bytes = stated_s * (self._stream.bit_rate or 0) / 8
-            if stated_bytes < 1.02 * self.path.stat().st_size:
+            if stated_bytes < 1.02 * size:
                 return
         if self.seconds < 0.98 * stated_s - 1:
             raise BadAudio(
@@ -187,6 +200,26 @@ class _Run:
 
 def _shape(frame: av.AudioFrame) -> tuple[int, str, str]:
     return frame.sample_rate, frame.layout.name, frame.format.name
+
+
+def _riff_size(path: Path) -> int:
+    """The size that a WAV file states for itself, or 0 if it does not know."""
+    with path.open("rb") as file:
+        header = file.read(8)
+    size = int.from_bytes(header[4:], "little")
+    return size if header.startswith(b"RIFF") and size < _PLACEHOLDER_BYTES else 0
+
+
+def _ends_inside_a_page(path: Path) -> bool:
+    """Ogg states no length, and Android leaves the end-of-stream flag off whole files."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - _OGG_PAGE_BYTES))
+        tail = file.read()
+    page = tail[max(0, tail.rfind(b"OggS\0")) :]
+    if len(page) < _OGG_HEADER_BYTES:
+        return True
+    body_at = _OGG_HEADER_BYTES + page[_OGG_HEADER_BYTES - 1]
+    return len(page) < body_at + sum(page[_OGG_HEADER_BYTES:body_at])
 
 
 def _open(path: Path, limits: Limits) -> InputContainer:

@@ -4,7 +4,7 @@ import os
 import av
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from podsum.audio.recording import Recording
@@ -142,6 +142,11 @@ def test_content_decides_the_format_and_any_name_will_do(tmp_path, monkeypatch):
         ("a.m4a", "aac", {}, "truncated"),
         ("a.m4a", "aac", {"muxer": {"movflags": "faststart"}}, "truncated"),
         ("a.webm", "libopus", {}, "truncated"),
+        ("a.wav", "pcm_s16le", {}, "truncated: it holds 10 s of the 20 s"),
+        ("a.wav", "pcm_s16le", {"muxer": {"rf64": "always"}}, "truncated: it holds 10 s"),
+        ("a.aiff", "pcm_s16be", {}, "truncated: it holds 10 s of the 20 s"),
+        ("a.ogg", "flac", {}, "truncated: it breaks off after 9 s"),
+        ("a.opus", "libopus", {}, "truncated: it breaks off after 9 s"),
     ],
 )
 def test_half_a_file_is_refused_as_truncated(tmp_path, noise, name, codec, more, reason):
@@ -149,6 +154,38 @@ def test_half_a_file_is_refused_as_truncated(tmp_path, noise, name, codec, more,
     os.truncate(path, path.stat().st_size // 2)
     with pytest.raises(BadAudio, match=reason):
         Recording(path)
+
+
+@pytest.mark.parametrize("size", [0, 0x7FFF_0000, 0x7FFF_F000, 0x8000_0000, 0xFFFF_FFFF], ids=hex)
+def test_a_streamed_wav_with_a_placeholder_for_its_size_is_whole(tmp_path, noise, size):
+    path = write(tmp_path / "a.wav", noise[1][0], RATE, "pcm_s16le")
+    data = bytearray(path.read_bytes())
+    for at in (4, data.index(b"data") + 4):
+        data[at : at + 4] = size.to_bytes(4, "little")
+    path.write_bytes(data)
+    assert Recording(path).seconds == 20
+
+
+@pytest.fixture(scope="module")
+def opus(tmp_path_factory, noise):
+    return write(tmp_path_factory.mktemp("opus") / "a.opus", noise[1][0], RATE, "libopus")
+
+
+@given(kept=st.floats(0.2, 0.9999))
+def test_an_ogg_file_that_is_cut_inside_any_page_is_refused(opus, kept):
+    data, cut = opus.read_bytes(), opus.with_name("cut.opus")
+    size = int(kept * len(data))
+    assume(b"OggS" not in data[size - 4 : size + 4])
+    cut.write_bytes(data[:size])
+    with pytest.raises(BadAudio, match="truncated"):
+        Recording(cut)
+
+
+@pytest.mark.parametrize("tail", [b"", b"TAG" + bytes(125)], ids=["nothing", "a tag"])
+def test_an_ogg_file_needs_no_end_of_stream_flag_and_may_have_a_tail(opus, tmp_path, tail):
+    data = opus.read_bytes()
+    (tmp_path / "a.opus").write_bytes(data[: data.rindex(b"OggS")] + tail)
+    assert Recording(tmp_path / "a.opus").seconds > 18
 
 
 @pytest.mark.parametrize(
