@@ -49,7 +49,10 @@ class Bucket:
         self.prefix = settings.s3_prefix
         self._patience = patience
         config = Config(
-            connect_timeout=5, read_timeout=30, retries={"mode": "standard", "max_attempts": 1}
+            connect_timeout=5,
+            read_timeout=30,
+            retries={"mode": "standard", "max_attempts": 1},
+            max_pool_connections=64,  # the jobs of a batch use the bucket at the same time
         )
         try:
             self.client: S3Client = boto3.Session().client("s3", config=config)
