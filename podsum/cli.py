@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from podsum import options
+from podsum.download import download
 from podsum.evaluation.command import evaluate
-from podsum.options import DeviceOption, RecipeOption
 from podsum.training import commands as training
 
 if TYPE_CHECKING:
     from podsum.episode import Episode
+    from podsum.limits import Limits
 
 app = typer.Typer(
     help="Summaries and trailers for podcast episodes.",
@@ -27,44 +29,44 @@ app = typer.Typer(
 @app.command()
 def summarize(
     audio: Annotated[str | None, Argument(help="A recording: a file or an http(s) URL.")] = None,
-    transcript: Annotated[str | None, Option(help="Without one, podsum transcribes.")] = None,
-    frames: Annotated[str | None, Option(help="openSMILE frames, as HDF5 or CSV.")] = None,
-    id: Annotated[str | None, Option(show_default="the file's name")] = None,
+    transcript: options.TranscriptOption = None,
+    frames: options.FramesOption = None,
+    id: options.IdOption = None,
     revision: int = 1,
     title: str | None = None,
     show: str | None = None,
-    people: Annotated[
-        list[str] | None, Option("--people", "--person", help="A host or guest. Repeat it.")
-    ] = None,
-    language: Annotated[str | None, Option(show_default="detected")] = None,
-    manifest: Annotated[Path | None, Option(help="Many episodes, as JSON Lines.")] = None,
-    feed: Annotated[str | None, Option(help="Many episodes, as an RSS file or URL.")] = None,
-    limit: Annotated[int | None, Option(min=1, help="Only the first so many of them.")] = None,
-    recipe: RecipeOption = "default",
+    people: options.PeopleOption = None,
+    language: options.LanguageOption = None,
+    manifest: options.ManifestOption = None,
+    feed: options.FeedOption = None,
+    limit: options.LimitOption = None,
+    recipe: options.RecipeOption = "default",
     out: Annotated[
         Path | None,
         Option(file_okay=False, show_default="podsum-out/ID", help="Many get a folder each in it."),
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print one result a line.")] = False,
-    device: DeviceOption = "auto",
+    device: options.DeviceOption = "auto",
+    batch_tokens: Annotated[
+        int | None,
+        Option(
+            min=0,
+            envvar="PODSUM_BATCH_TOKENS",
+            show_default="by device",
+            help="How much text the models take in one call. 0 is an episode at a time.",
+        ),
+    ] = None,
 ) -> None:
     """Summarize episodes on this machine, without Kafka."""
-    from podsum.episode import episode_of
+    from podsum.environment import Environment
 
-    if sum(map(bool, (audio or transcript, manifest, feed))) != 1:
-        raise typer.BadParameter("give AUDIO or --transcript, or --manifest, or --feed")
-    if manifest:
-        from podsum.manifest import read_manifest
-
-        episodes = read_manifest(manifest)[:limit]
-    elif feed:
-        from podsum.feeds import read_feed
-
-        episodes = read_feed(feed, limit)
-    else:
-        facts = {"title": title, "show": show, "people": people, "language": language}
-        episodes = [episode_of(audio, transcript, frames, id, revision=revision, **facts)]
-    if not _summarize_all(episodes, bool(manifest or feed), recipe, out, as_json, device):
+    limits = Environment.read().limits
+    facts = {"title": title, "show": show, "people": people, "language": language}
+    episodes = options.chosen_episodes(
+        audio, transcript, frames, id, manifest, feed, limit, limits, revision=revision, **facts
+    )
+    many = bool(manifest or feed)
+    if not _summarize_all(episodes, many, recipe, out, as_json, device, limits, batch_tokens):
         raise typer.Exit(1)
 
 
@@ -75,6 +77,8 @@ def _summarize_all(
     out: Path | None,
     as_json: bool,
     device: str,
+    limits: "Limits",
+    batch_tokens: int | None,
 ) -> bool:
     """Whether none failed."""
     from podsum.naming import safe_name
@@ -83,34 +87,40 @@ def _summarize_all(
     recipes = {name: find_recipe(name) for name in {e.recipe or recipe for e in episodes}}
 
     from podsum.display import show
-    from podsum.offline import shared_models, summarize_into
+    from podsum.offline import Job, shared_models, summarize_each
     from podsum.progress import track
 
     models = shared_models(device, os.environ.get("PODSUM_ENDPOINT_KEY"))
     for chosen in recipes.values():
         models.load(chosen)
+
+    def folder_of(id: str) -> Path:
+        return out if out and not many else (out or Path("podsum-out")) / safe_name(id)
+
+    jobs = [Job(folder_of(e.id), e, recipes[e.recipe or recipe]) for e in episodes]
+    queue = track(jobs, "Summarizing") if many else jobs
     failed = False
-    for episode in track(episodes, "Summarizing") if many else episodes:
-        folder = out if out and not many else (out or Path("podsum-out")) / safe_name(episode.id)
-        result = summarize_into(folder, episode, recipes[episode.recipe or recipe], models)
+    for result in summarize_each(queue, models, limits, batch_tokens):
         failed |= result.status == "failed"
         if as_json:
             typer.echo(result.model_dump_json())
         else:
             show(result)
             if result.status == "ready":
-                typer.echo(f"Open {folder / 'report.html'}\n")
+                typer.echo(f"Open {folder_of(result.id) / 'report.html'}\n")
     return not failed
 
 
 @app.command()
 def transcript(file: Path) -> None:
     """Print any supported transcript as Podcasting 2.0 JSON."""
+    from podsum.environment import Environment
     from podsum.transcripts import read_transcript
     from podsum.transcripts.writers import to_podcast_json
 
-    typer.echo(to_podcast_json(read_transcript(file).cues))
+    typer.echo(to_podcast_json(read_transcript(file, Environment.read().limits).cues))
 
 
 app.add_typer(training.app, name="train")
 app.command()(evaluate)
+app.command()(download)

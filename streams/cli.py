@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from podsum import options
 from podsum.cli import app
 from podsum.errors import BadEpisode, BadSetting, PodsumError
 
@@ -103,32 +104,28 @@ def worker(role: RoleChoice = RoleChoice.all) -> None:
 @app.command()
 def submit(
     audio: Annotated[str | None, Argument(help="A file, or an s3:// or http(s) URL.")] = None,
-    transcript: str | None = None,
-    frames: str | None = None,
-    id: Annotated[str | None, Option(show_default="the file's name")] = None,
+    transcript: options.TranscriptOption = None,
+    frames: options.FramesOption = None,
+    id: options.IdOption = None,
     revision: int = 1,
     title: str | None = None,
     show: str | None = None,
-    people: Annotated[list[str] | None, Option("--people", "--person", help="Repeat it.")] = None,
-    language: str | None = None,
-    manifest: Annotated[Path | None, Option(help="Many episodes, as JSON Lines.")] = None,
-    feed: Annotated[str | None, Option(help="Many episodes, as an RSS file or URL.")] = None,
-    limit: Annotated[int | None, Option(min=1, help="Only the first so many of them.")] = None,
+    people: options.PeopleOption = None,
+    language: options.LanguageOption = None,
+    manifest: options.ManifestOption = None,
+    feed: options.FeedOption = None,
+    limit: options.LimitOption = None,
     recipe: Annotated[str | None, Option(help="By name.", show_default="the worker's")] = None,
     backfill: Annotated[bool, Option("--backfill", help="Let uploads go first.")] = False,
 ) -> None:
     """Send episodes to the service. Local files are uploaded to its bucket."""
-    from podsum.episode import episode_of
-    from podsum.feeds import read_feed
-    from podsum.manifest import read_manifest
+    from podsum.environment import Environment
 
-    if sum(map(bool, (audio or transcript, manifest, feed))) != 1:
-        raise typer.BadParameter("give AUDIO or --transcript, or --manifest, or --feed")
-    if manifest or feed:
-        episodes = read_manifest(manifest)[:limit] if manifest else read_feed(str(feed), limit)
-    else:
-        facts = {"title": title, "show": show, "people": people, "language": language}
-        episodes = [episode_of(audio, transcript, frames, id, revision=revision, **facts)]
+    limits = Environment.read().limits
+    facts = {"title": title, "show": show, "people": people, "language": language}
+    episodes = options.chosen_episodes(
+        audio, transcript, frames, id, manifest, feed, limit, limits, revision=revision, **facts
+    )
     client = _client()
     for episode in episodes:  # so that a wrong path sends nothing
         client.local_files(episode)
