@@ -96,6 +96,9 @@ def _metrics_page() -> str:
             "|---|---|---|---|",
             *rows,
             "",
+            "`promtool check metrics` 2.42 mistakes the word `summary` in three of these names for",
+            "the metric type. The linter in client_golang 1.25 passes them.",
+            "",
         ]
     )
 

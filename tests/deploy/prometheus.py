@@ -1,0 +1,60 @@
+"""A real Prometheus that scrapes workers and evaluates the shipped rules, twice a second."""
+
+import contextlib
+import json
+import subprocess
+
+import httpx
+
+from tests.deploy.programs import need
+from tests.service.apache_kafka import free_ports
+from tests.service.workers import eventually
+
+
+class Prometheus:
+    def __init__(self, folder, workers, rules):
+        targets = [f"127.0.0.1:{worker.port}" for worker in workers]
+        config = {
+            "global": {"scrape_interval": "500ms", "evaluation_interval": "500ms"},
+            "rule_files": [str(rules)],
+            "scrape_configs": [{"job_name": "podsum", "static_configs": [{"targets": targets}]}],
+        }
+        (folder / "prometheus.yml").write_text(json.dumps(config))
+        address = f"127.0.0.1:{free_ports(1)[0]}"
+        command = [
+            need("prometheus"),
+            f"--config.file={folder}/prometheus.yml",
+            f"--storage.tsdb.path={folder}/data",
+            f"--web.listen-address={address}",
+        ]
+        self._log = folder / "prometheus.log"
+        with self._log.open("wb") as log:
+            self._process = subprocess.Popen(command, stderr=log)
+        self._http = httpx.Client(base_url=f"http://{address}", trust_env=False, timeout=60)
+
+    def close(self):
+        self._process.kill()
+        self._process.wait()
+
+    def ready(self):
+        def answers():
+            assert self._process.poll() is None, self._log.read_text()
+            with contextlib.suppress(httpx.TransportError):
+                return self._http.get("/-/ready").is_success
+
+        eventually(answers, "Prometheus to be ready")
+
+    def series(self, query):
+        """The labels and the value of each."""
+        answer = self._http.get("/api/v1/query", params={"query": query}).json()
+        assert answer["status"] == "success", answer
+        return [(found["metric"], float(found["value"][1])) for found in answer["data"]["result"]]
+
+    def values(self, query):
+        return [value for _, value in self.series(query)]
+
+    def catch_up(self):
+        """Wait until the last scrape of each worker began after now, and succeeded."""
+        now = self.values("vector(time())")[0]
+        fresh = f"min(timestamp(up)) > {now} and min(up) == 1"
+        eventually(lambda: self.values(fresh), "a scrape of each worker")
