@@ -51,7 +51,14 @@ class Summarize(Frozen):
     public_url: str | None
 
 
-Call = Load | Transcribe | Stage | Summarize
+class Batch(Frozen):
+    """Its members have one recipe."""
+
+    call: Literal["batch"] = "batch"
+    members: list[Summarize]
+
+
+Call = Load | Transcribe | Stage | Summarize | Batch
 CALL: TypeAdapter[Call] = TypeAdapter(Annotated[Call, Field(discriminator="call")])
 
 
@@ -60,7 +67,7 @@ class Reply(Frozen):
 
     error: str | None = None
     message: str = ""
-    result: Result | None = None
+    results: tuple[Result, ...] = ()
     seconds: float = 0
     audio_seconds: float | None = None
     device: str = ""

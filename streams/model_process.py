@@ -5,7 +5,6 @@ import select
 import signal
 import socket
 import sys
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ from contextlib import contextmanager
 from podsum import errors
 from streams.calls import Call, Load, Reply
 from streams.metrics import GPU_MEMORY, MODEL_PROCESS
+from streams.turns import Turns
 
 WATCH_EVERY_S = 0.5
 
@@ -34,14 +34,14 @@ class ModelProcess:
     def __init__(self, load: Load, timeout_s: float) -> None:
         self._load = load
         self._timeout_s = timeout_s
-        self._turn = threading.Lock()
+        self._turns = Turns()
         self._running: tuple[int, socket.socket] | None = None
         self.loaded = Reply()
 
     @contextmanager
     def reserved(self, watch: Watch) -> Iterator[None]:
         """Take a turn with a process that has its models loaded."""
-        with self._turn:
+        with self._turns.take(watch):
             # An idle process says nothing, so a readable socket means that it has died.
             if self._running and select.select([self._running[1]], [], [], 0)[0]:
                 self.kill()

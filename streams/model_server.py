@@ -1,7 +1,6 @@
 """The model process: the only part of a worker that imports torch. It sees no broker or bucket."""
 
 import contextlib
-import ctypes
 import logging
 import os
 import queue
@@ -18,19 +17,19 @@ from pydantic import TypeAdapter
 from podsum import errors, listening
 from podsum.models.library import Models
 from podsum.outputs import write_outputs
-from podsum.pipeline import summarize
+from podsum.pipeline import summarize_all
 from podsum.recipe import Recipe
+from podsum.resources import limit_threads, release_memory
+from podsum.result import Result
 from podsum.spoken import Transcript
 from podsum.staged import Staged
 from podsum.staging import obtain_transcript, stage
 from podsum.stopwatch import Stopwatch
 from streams import logs
-from streams.calls import CALL, Call, Load, Reply, Stage, Summarize, Transcribe
+from streams.calls import CALL, Batch, Call, Load, Reply, Stage, Summarize, Transcribe
 from streams.fitting import fit
 
 log = logging.getLogger("streams.model_server")
-
-IDLE_S = 2.0
 
 _TRANSCRIPT = TypeAdapter(Transcript)
 
@@ -45,10 +44,13 @@ class Server:
             case Stage():
                 return self._stage(call)
             case Summarize():
-                return self._summarize(call)
+                return self._summarize([call])
+            case Batch():
+                return self._summarize(call.members)
 
     def _load(self, call: Load) -> Reply:
         logs.start_logging(call.log_level)
+        limit_threads()
         self._setup = call
         self._models = Models(call.device, os.environ.get("PODSUM_ENDPOINT_KEY") or None)
         for recipe in call.recipes:
@@ -88,13 +90,17 @@ class Server:
         replace(staged, timings=timings).save(call.out)
         return Reply(audio_seconds=staged.audio_seconds)
 
-    def _summarize(self, call: Summarize) -> Reply:
-        self._need(call.recipe)
-        staged = Staged.load(call.staged, call.episode)
-        result = summarize(staged, call.recipe, self._models, call.out)
+    def _summarize(self, calls: list[Summarize]) -> Reply:
+        recipe = calls[0].recipe
+        self._need(recipe)
+        episodes = [Staged.load(call.staged, call.episode) for call in calls]
+        results = summarize_all(episodes, recipe, self._models, [call.out for call in calls])
+        return Reply(results=tuple(map(self._keep, calls, episodes, results)))
+
+    def _keep(self, call: Summarize, staged: Staged, result: Result) -> Result:
         result = fit(result, self._setup.max_result_bytes)
         public = call.public_url.__add__ if call.public_url else None
-        return Reply(result=write_outputs(result, staged, call.out, call.uri.__add__, public))
+        return write_outputs(result, staged, call.out, call.uri.__add__, public)
 
 
 def serve(channel: socket.socket) -> None:
@@ -113,19 +119,11 @@ def serve(channel: socket.socket) -> None:
     threading.Thread(target=listen, daemon=True).start()
     server = Server()
     while True:
-        call = CALL.validate_json(_next_line(lines))
-        with logs.about(None if isinstance(call, Load) else call.episode.id):
+        call = CALL.validate_json(lines.get())
+        with logs.about(None if isinstance(call, Load | Batch) else call.episode.id):
             reply = _reply(server, call)
         channel.sendall(reply.model_dump_json().encode() + b"\n")
-
-
-def _next_line(lines: "queue.SimpleQueue[bytes]") -> bytes:
-    """glibc keeps hundreds of megabytes that audio jobs have freed. An idle spell returns them."""
-    with contextlib.suppress(queue.Empty):
-        return lines.get(timeout=IDLE_S)
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)
-    return lines.get()
+        release_memory()
 
 
 def _reply(server: Server, call: Call) -> Reply:

@@ -70,7 +70,9 @@ class Settings(BaseSettings):
     log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], Upper] = "INFO"
     scratch_dir: DirectoryPath | None = None
 
-    jobs_in_flight: int = Field(default=1, ge=1, le=32)
+    jobs_in_flight: int = Field(default=2, ge=1, le=32)
+    batch_tokens: int | None = Field(default=None, ge=0, le=100_000)
+    batch_wait_s: float = Field(default=1, ge=0, le=60)
     job_timeout_s: PositiveFloat = 7200
     max_attempts: PositiveInt = 3
     download_tries: PositiveInt = 6

@@ -13,6 +13,7 @@ from podsum.outputs import CONTENT_TYPES
 from podsum.recipe import Recipe
 from podsum.result import Result
 from streams.attempts import Overtaken
+from streams.batches import Batches
 from streams.calls import Summarize
 from streams.events import Record, StagedEvent
 from streams.handling import Workshop
@@ -24,8 +25,9 @@ log = logging.getLogger(__name__)
 
 
 class Summarizer:
-    def __init__(self, shop: Workshop) -> None:
+    def __init__(self, shop: Workshop, batches: Batches) -> None:
         self._shop = shop
+        self._batches = batches
 
     def __call__(self, record: Record, moved: threading.Event) -> None:
         shop = self._shop
@@ -78,8 +80,9 @@ class Summarizer:
             uri=shop.bucket.uri(keys),
             public_url=f"{base.rstrip('/')}/{keys}" if base else None,
         )
-        result = shop.attempts.run(ticket, "summarize", moved, lambda ask: ask(call)).result
-        assert result
+        result = self._batches.try_once(ticket, call, moved) or shop.attempts.run(
+            ticket, "summarize", moved, lambda ask: ask(call).results[0]
+        )
         observe_summary(result, generator_asked=recipe.generator is not None)
         for name, content_type in CONTENT_TYPES.items():
             if (call.out / name).exists():

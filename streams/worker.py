@@ -9,11 +9,13 @@ import time
 from pathlib import Path
 from typing import NoReturn
 
+from podsum.batching import token_budget
 from podsum.errors import BadSetting, PodsumError, Unavailable
 from streams.app import add_agents, build_app
 from streams.attempts import Attempts
+from streams.batches import Batches
 from streams.calls import Load, Scope
-from streams.dispatch import TICK_S, Dispatcher, Handler
+from streams.dispatch import TICK_S, Crew, Dispatcher
 from streams.events import ROLES, Role, Topics
 from streams.handling import Workshop
 from streams.health import Health, serve
@@ -82,8 +84,12 @@ def _work(settings: Settings, scope: Scope, scratch: Path) -> None:
             log.info("loaded the recipes %s", ", ".join(r.name for r in recipes.configured))
         patience = Patience()
         shop = _workshop(settings, recipes, model, patience, scratch)
-        handlers: dict[Role, Handler] = {"stage": Stager(shop), "summarize": Summarizer(shop)}
-        mine = {role: handlers[role] for role in ROLES if scope in ("all", role)}
+        batches = Batches(shop, token_budget(settings.batch_tokens, model.loaded.device))
+        crews: dict[Role, Crew] = {
+            "stage": Crew(Stager(shop), settings.jobs_in_flight),
+            "summarize": Crew(Summarizer(shop, batches), batches.slots),
+        }
+        mine = {role: crews[role] for role in ROLES if scope in ("all", role)}
         loop = asyncio.new_event_loop()
         asyncio.set_event_loop(loop)
         # Not asyncio.run, which at its end waits for Faust's tasks without a limit.
@@ -128,11 +134,11 @@ def _workshop(
 
 
 async def _consume(
-    shop: Workshop, cluster: Cluster, handlers: dict[Role, Handler], health: Health
+    shop: Workshop, cluster: Cluster, crews: dict[Role, Crew], health: Health
 ) -> None:
-    settings, roles = shop.settings, tuple(handlers)
+    settings, roles = shop.settings, tuple(crews)
     app, consumer = build_app(settings, shop.scratch / "faust")
-    dispatcher = Dispatcher(consumer, handlers, settings.jobs_in_flight)
+    dispatcher = Dispatcher(consumer, crews)
     add_agents(app, cluster.topics, roles, dispatcher)
     signalled = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):

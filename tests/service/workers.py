@@ -116,7 +116,7 @@ def _fork_model_process(channel):
 def _with_faults(answer):
     """A title such as `stage hold PATH` acts in that call, and notes it in the file PATH."""
 
-    def faulty(server, call):
+    def inflict(call):
         title = call.episode.title if hasattr(call, "episode") else None
         match (title or "").split(" ", 2):
             case [call.call, ("hold" | "die" | "raise") as fault, path]:
@@ -128,6 +128,10 @@ def _with_faults(answer):
                     raise MemoryError("injected")
                 while not Path(f"{path}.open").exists():
                     time.sleep(0.05)
+
+    def faulty(server, call):
+        for member in getattr(call, "members", [call]):
+            inflict(member)
         return answer(server, call)
 
     return faulty
