@@ -1,55 +1,73 @@
 {{- range $role, $own := .Values.roles }}
+{{- $component := list $ $role }}
+{{- $settings := include "podsum.settings" $component | fromJson }}
+{{- $resources := deepCopy ($own.resources | default dict) }}
+{{- $tolerations := $own.tolerations | default list }}
+{{- if $own.gpus }}
+  {{- $resources = merge $resources (dict "limits" (dict $.Values.gpu.resource $own.gpus)) }}
+  {{- $tolerations = concat $tolerations $.Values.gpu.tolerations }}
+{{- end }}
 ---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: {{ $.Release.Name }}-{{ $role }}
+  labels: {{- include "podsum.labels" $component | nindent 4 }}
 spec:
-  replicas: {{ $own.replicas }}
+  {{- if not $.Values.keda.enabled }}
+  replicas: {{ dig "replicas" 1 $own }}
+  {{- end }}
+  progressDeadlineSeconds: {{ int $.Values.loadSeconds }}
+  {{- if $own.gpus }}
+  strategy: # there may be no spare GPU for the new pod
+    rollingUpdate: {maxSurge: 0, maxUnavailable: 1}
+  {{- end }}
   selector:
-    matchLabels: &{{ $role }}
-      app.kubernetes.io/name: podsum
-      app.kubernetes.io/instance: {{ $.Release.Name | quote }}
-      app.kubernetes.io/component: {{ $role }}
+    matchLabels: {{- include "podsum.selector" $component | nindent 6 }}
   template:
     metadata:
-      labels: *{{ $role }}
+      labels: {{ merge (include "podsum.selector" $component | fromYaml) $.Values.podLabels | toJson }}
+      annotations: {{ toJson $.Values.podAnnotations }}
     spec:
-      serviceAccountName: {{ $.Values.serviceAccountName | quote }}
-      enableServiceLinks: false
-      terminationGracePeriodSeconds: {{ add $.Values.drainSeconds 15 }}
-      securityContext:
-        runAsNonRoot: true
-        fsGroup: 10001
-        seccompProfile: {type: RuntimeDefault}
+      {{- include "podsum.pod" $ | nindent 6 }}
+      terminationGracePeriodSeconds: {{ add (ceil $settings.PODSUM_DRAIN_S) 15 }}
+      {{- if and $own.gpus $.Values.gpu.runtimeClassName }}
+      runtimeClassName: {{ quote $.Values.gpu.runtimeClassName }}
+      {{- end }}
+      tolerations: {{ toJson $tolerations }}
+      nodeSelector: {{ toJson ($own.nodeSelector | default dict) }}
+      affinity: {{ toJson ($own.affinity | default dict) }}
       containers:
         - name: worker
-          image: {{ $.Values.image | quote }}
+          {{- include "podsum.container" $ | nindent 10 }}
           args: [worker, --role, {{ $role }}]
           env:
-            - {name: PODSUM_DRAIN_S, value: {{ $.Values.drainSeconds | quote }}}
-            {{- range $name, $value := $.Values.env }}
-            - {name: {{ $name | quote }}, value: {{ $value | quote }}}
+            {{- range $name, $value := $settings }}
+            - {name: {{ quote $name }}, value: {{ toJson $value }}}
+            {{- end }}
+            {{- $cores := ternary "limits" "requests" (not (empty (dig "limits" "cpu" "" $resources))) }}
+            {{- if and (dig $cores "cpu" "" $resources) (not $settings.OMP_NUM_THREADS) }}
+            - name: OMP_NUM_THREADS # or PyTorch starts a thread for each of the node's cores
+              valueFrom:
+                resourceFieldRef: {resource: {{ $cores }}.cpu, divisor: "1"}
             {{- end }}
           {{- with $.Values.existingSecret }}
           envFrom:
-            - secretRef: {name: {{ . | quote }}}
+            - secretRef: {name: {{ quote . }}}
           {{- end }}
           ports:
-            - {name: http, containerPort: 9464}
+            - {name: http, containerPort: {{ $settings.PODSUM_HTTP_PORT }}}
+          # /healthz answers while models download and load, so no probe cuts that short.
           startupProbe:
             httpGet: {path: /healthz, port: http}
+            timeoutSeconds: 5
             failureThreshold: 30
           livenessProbe:
             httpGet: {path: /healthz, port: http}
+            timeoutSeconds: 5
+            failureThreshold: 6
           readinessProbe:
             httpGet: {path: /readyz, port: http}
-          resources: {{ toJson $own.resources }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            capabilities: {drop: [ALL]}
-          volumeMounts:
-            - {name: cache, mountPath: /cache}
-      volumes:
-        - {name: cache, emptyDir: {}}
+            timeoutSeconds: 5
+          resources: {{ toJson $resources }}
 {{- end }}
