@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.audio.sounds import music, save, silence
 from tests.service.deployment import DEMO, SHORT
 
 
@@ -20,6 +21,7 @@ from tests.service.deployment import DEMO, SHORT
         ({"audio": "s3://BUCKET/in/empty.mp3"}, "bad_audio", "empty"),
         ({"audio": "s3://BUCKET/in/short.vtt"}, "bad_audio", "not audio"),
         ({"audio": "s3://BUCKET/in/playlist.mp3"}, "bad_audio", "not audio"),
+        ({"audio": "s3://BUCKET/in/half.wav"}, "bad_audio", "truncated"),
         ({"recipe": "FOLDER/brief.toml"}, "bad_episode", "has no recipe"),
         ({"transcript": None}, "malformed_event", "needs audio or a transcript"),
         ({"people": 7}, "malformed_event", "people"),
@@ -27,9 +29,10 @@ from tests.service.deployment import DEMO, SHORT
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_episode_fails_with_a_reason_and_a_dead_letter(
-    service, web, id, fields, cause, reason
+    service, web, clip, id, fields, cause, reason
 ):
     service.put("in/empty.mp3", b"")
+    service.put("in/half.wav", clip.read_bytes()[: clip.stat().st_size // 2])
     service.put("in/large.vtt", SHORT * 200)
     service.put("in/playlist.mp3", f"#EXTM3U\n#EXT-X-TARGETDURATION:9\n#EXTINF:9,\n{web.url}/a.ts")
     text = (
@@ -48,6 +51,17 @@ def test_too_few_words_are_skipped_without_a_dead_letter(service, id):
     service.quiet()
     assert "words" in result["reason"]
     assert (result["summary"], service.seen("dead-letters", id)) == (None, [])
+
+
+@pytest.mark.parametrize("sound", [silence(20), music(20, drums=0.2)], ids=["silence", "music"])
+def test_silence_and_music_alone_are_skipped_with_no_text(service, id, tmp_path, sound):
+    audio = service.put(f"in/{id}.wav", save(tmp_path / "a.wav", sound).read_bytes())
+    service.submit(id, audio=audio, transcript=None)
+    result = service.result(id)
+    service.quiet()
+    assert (result["status"], result["summary"], result["trailer"]) == ("skipped", None, None)
+    assert "0 spoken words" in result["reason"]
+    assert service.seen("dead-letters", id) == []
 
 
 def test_poison_becomes_dead_letters_and_spares_the_episode_with_its_key(service, id):

@@ -112,6 +112,12 @@ def test_doctor_creates_the_topics_and_reports_each_fault(apache_kafka, service,
     )
 
 
+def test_doctor_loads_the_models_on_the_device(service, command):
+    status, said, _ = command(service, "doctor", "--role", "stage", PODSUM_DEVICE="cpu")
+    assert status == 0
+    assert said.splitlines()[-1] == "ok      models: extractive loaded on the device cpu"
+
+
 def test_a_store_that_ignores_conditional_writes_is_refused(deploy):
     class Careless(S3Server):
         def _answer(self, environ, start_response):
