@@ -166,7 +166,7 @@ def say(text):
     print(text, file=sys.stderr, flush=True)
 
 
-def main():
+def parse(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--episodes", type=int, default=1000)
@@ -174,18 +174,13 @@ def main():
     parser.add_argument("--workers", type=int, default=3)
     parser.add_argument("--acknowledge-early", action="store_true", help="must make the run fail")
     parser.add_argument("--keep", type=Path, help="an empty folder to keep the logs in")
-    options = parser.parse_args()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are stopped
-    if missing := missing_tool():
-        parser.error(f"Apache Kafka needs {missing}")
-    with contextlib.ExitStack() as stack:
-        folder = (
-            options.keep or Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        ).resolve()
-        s3 = S3Server()
-        s3.start()
-        run = Run(options, stack.enter_context(ApacheKafka(folder / "kafka")), s3, folder)
-        stack.callback(run.site.close)
+    return parser.parse_args(arguments)
+
+
+def trial(options, kafka, s3, folder):
+    """Run, audit and report. Gives the exit status."""
+    run = Run(options, kafka, s3, folder)
+    with contextlib.closing(run.site):
         usage = run.go()
         lost, wrong, duplicates = audit(run.site, run.plan, run.poisons)
     for id, fault in [*((id, "has no result") for id in lost), *wrong.items()][:20]:
@@ -196,6 +191,19 @@ def main():
     counts = {"lost": len(lost), "wrong": len(wrong), "duplicates": duplicates}
     print(json.dumps({"episodes": options.episodes, "faults": options.faults} | counts))
     return int(bool(lost or wrong or (usage and not is_flat(*usage))))
+
+
+def main():
+    options = parse()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are stopped
+    if missing := missing_tool():
+        sys.exit(f"Apache Kafka needs {missing}")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = (options.keep or Path(scratch)).resolve()
+        s3 = S3Server()
+        s3.start()
+        with ApacheKafka(folder / "kafka") as kafka:
+            return trial(options, kafka, s3, folder)
 
 
 if __name__ == "__main__":

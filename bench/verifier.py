@@ -9,7 +9,7 @@ from pathlib import Path
 import typer
 
 from podsum.catalogue import read_catalogue
-from podsum.grounding import verifier_for
+from podsum.grounding import Verifier, people_named
 from podsum.manifest import read_records
 from podsum.models.library import Models
 from podsum.reading import read
@@ -28,7 +28,8 @@ def main(catalogue: Path, labels: Path, mistakes: bool = False, cache: Path | No
             continue
         episode = entry.episode.model_copy(update={"people": ()})
         reading = read(stage(episode, recipe, models, transcript=entry.transcript), recipe, models)
-        verifier = verifier_for([label["text"] for label in own], reading, recipe, models)
+        verifier = Verifier(reading, models.encoder(recipe.encoder))
+        verifier.meet(people_named([label["text"] for label in own], models))
         for label in own:
             fault = verifier.check(label["text"]).fault
             kinds = ["true"] if label["kind"] == "true" else [label["kind"], "all planted"]

@@ -12,7 +12,8 @@ from podsum.selection import outside, ranked_passages, top_sentences
 _HESITATION = re.compile(r"(?i)(?:, )?\b(?:u+[mh]+|erm?|you know,|I mean,)(?![\w-]),?")
 _STUTTER = re.compile(r"(?i)\b([a-z']+(?: [a-z']+)?)(?:,? \1\b)+")
 LONGEST_HEADER_WORDS = 40
-INTRODUCTION_WORDS = 260
+INTRODUCTION_WORDS = 300
+SHORTEST_PASSAGE_WORDS = 50  # a model guesses at what a scrap is about
 
 
 def brief(
@@ -46,7 +47,8 @@ def _runs(reading: Reading) -> Iterator[Sequence[int]]:
     yield range(int(np.searchsorted(np.cumsum(words), INTRODUCTION_WORDS, side="right")))
     for person in reading.cast.participants[:6]:
         yield reading.introduction(person.name)
-    yield from ranked_passages(sentences, reading.embeddings, reading.scores, reading.allowed)
+    passages = ranked_passages(sentences, reading.embeddings, reading.scores, reading.allowed)
+    yield from (run for run in passages if words[run].sum() >= SHORTEST_PASSAGE_WORDS)
 
 
 def _header(reading: Reading, phrases: Sequence[str]) -> str:

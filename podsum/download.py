@@ -39,7 +39,7 @@ def download(
 def _download(recipes: Iterable["Recipe"], processors: Iterable[Processor]) -> Iterator[str]:
     from podsum.listening import DRAFT_MODEL, FOREIGN_DRAFT_MODEL, PASSAGE_MODEL
     from podsum.models.library import Models
-    from podsum.models.speech import _converted
+    from podsum.models.speech import converted
 
     for recipe in recipes:
         # Loading finds the models that a checkpoint rests on, and shows that the files are whole.
@@ -48,5 +48,5 @@ def _download(recipes: Iterable["Recipe"], processors: Iterable[Processor]) -> I
         yield f"the recipe {recipe.name} is ready"
     for processor in dict.fromkeys(processors):
         for name in (DRAFT_MODEL, FOREIGN_DRAFT_MODEL, PASSAGE_MODEL):
-            _converted(name, _SPEECH_PRECISIONS[processor])
+            converted(name, _SPEECH_PRECISIONS[processor])
             yield f"{name} is ready for {processor}"

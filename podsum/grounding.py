@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -26,7 +26,6 @@ from podsum.people.cast import Cast
 from podsum.people.jobs import JOB
 from podsum.people.names import name_words
 from podsum.reading import Reading
-from podsum.recipe import Recipe
 from podsum.selection import PROMOTION
 from podsum.terms import Concordance, Terms, is_number, words_of
 from podsum.vectors import Mask, Vectors
@@ -52,21 +51,29 @@ class Verdict:
 
 
 class Verifier:
-    """`others` are the people whom the drafts name, whether or not they take part."""
-
-    def __init__(self, reading: Reading, encoder: Encoder, others: Sequence[str] = ()) -> None:
+    def __init__(self, reading: Reading, encoder: Encoder) -> None:
         staged = reading.staged
         self._reading, self._encoder = reading, encoder
         self._english = staged.language == "en"
         self._terms = Terms(staged.language)
         self._reporting = set(self._terms(REPORTING)) if self._english else set()
         self._people = {person.name: person for person in reading.cast.participants}
-        self._cast = Cast(reading.cast.participants, staged.sentences, reading.spoken, others)
+        self._cast = reading.cast
+        self._others: set[str] = set()
         self._metadata = f"{staged.episode.show or ''}. {staged.episode.title or ''}"
         self._stated = set(self._terms(" ".join([self._metadata, *self._people])))
         texts = {index: staged.sentences[index].text for index in reading.spoken}
         self._concordance = Concordance(texts, len(staged.sentences), self._terms)
         self._spoken = np.isin(np.arange(len(staged.sentences)), reading.spoken)
+
+    def meet(self, names: Collection[str]) -> None:
+        """Learn of the people whom a draft names, whether or not they take part."""
+        if strangers := {name for name in names if not self._cast.knows(name)}:
+            self._others |= strangers
+            reading, others = self._reading, sorted(self._others)
+            self._cast = Cast(
+                reading.cast.participants, reading.staged.sentences, reading.spoken, others
+            )
 
     def check(self, text: str) -> Verdict:
         mentions = list(self._cast.named_in(text))
@@ -242,13 +249,9 @@ class Verifier:
         return [person.name for person in guests or unheard] == [name]
 
 
-def verifier_for(
-    texts: Sequence[str], reading: Reading, recipe: Recipe, models: Models
-) -> Verifier:
-    """A verifier that knows every person whom `texts` name."""
-    tagged = models.names().people_in(texts) if reading.staged.language == "en" else []
-    named = {text[a:b] for text, names in zip(texts, tagged, strict=False) for a, b in names}
-    return Verifier(reading, models.encoder(recipe.encoder), sorted(named))
+def people_named(texts: Sequence[str], models: Models) -> set[str]:
+    tagged = zip(texts, models.names().people_in(texts), strict=True)
+    return {text[start:end] for text, names in tagged for start, end in names}
 
 
 def _without(text: str, mentions: Mentions) -> str:

@@ -1,8 +1,10 @@
 """Speech recognition: a quick draft of a whole episode, or a close hearing of a few spans."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING
 
+from podsum.audio.cores import reusing_memory
 from podsum.audio.excerpts import Excerpt, find_voice, pack
 from podsum.audio.recording import Recording
 from podsum.models.speech import Speech, Word
@@ -41,7 +43,7 @@ def listen(
     if not excerpts:
         return []
     spoken = _language(recording, excerpts, language, models)
-    return list(_hear(recording, excerpts, spoken, models.speech(model)))
+    return _hear(recording, excerpts, spoken, models.speech(model))
 
 
 def _language(
@@ -56,17 +58,19 @@ def _language(
         return given
     count = min(_LANGUAGE_SAMPLES, len(excerpts))
     chosen = (excerpts[int((index + 0.5) * len(excerpts) / count)] for index in range(count))
-    return speech.language_of([excerpt.read(recording) for excerpt in chosen])
+    with reusing_memory():
+        return speech.language_of([excerpt.read(recording) for excerpt in chosen])
 
 
 def _hear(
     recording: Recording, excerpts: Sequence[Excerpt], language: str, speech: Speech
-) -> Iterator[Word]:
-    for first in range(0, len(excerpts), speech.batch_size):
-        batch = excerpts[first : first + speech.batch_size]
+) -> list[Word]:
+    def words_in(batch: Sequence[Excerpt]) -> list[list[Word]]:
         heard = speech.hear([excerpt.read(recording) for excerpt in batch], language)
-        for excerpt, words in zip(batch, heard, strict=True):
-            yield from excerpt.place(words)
+        return [excerpt.place(words) for excerpt, words in zip(batch, heard, strict=True)]
+
+    with reusing_memory():
+        return list(chain(*speech.in_batches(words_in, excerpts)))
 
 
 def _cues(words: Iterable[Word]) -> list[Cue]:

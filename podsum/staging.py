@@ -44,7 +44,7 @@ def stage(
     """The episode's sources are local paths. A given `transcript` is used in place of its own."""
     watch = Stopwatch(models)
     recording = open_audio(episode, limits)
-    transcript = transcript or obtain_transcript(episode, models, limits)
+    transcript = transcript or obtain_transcript(episode, models, limits, recording)
     sentences, language = sentences_of(episode, transcript)
     recipe = recipe.for_language(language)
     watch.lap("transcript")
@@ -102,12 +102,15 @@ def open_audio(episode: Episode, limits: Limits = DEFAULT_LIMITS) -> Recording |
 
 
 def obtain_transcript(
-    episode: Episode, models: Models, limits: Limits = DEFAULT_LIMITS
+    episode: Episode,
+    models: Models,
+    limits: Limits = DEFAULT_LIMITS,
+    recording: Recording | None = None,
 ) -> Transcript:
-    """Read the episode's transcript, or transcribe its audio."""
+    """Read the episode's transcript, or transcribe its audio, which may be open already."""
     if episode.transcript:
         return read_transcript(Path(episode.transcript), limits)
-    recording = open_audio(episode, limits)
+    recording = recording or open_audio(episode, limits)
     assert recording is not None
     return transcribe(recording, _stated_language(episode), models)
 

@@ -14,7 +14,7 @@ from podsum.result import Chapter
 from podsum.terms import Terms, stop_words
 from podsum.vectors import Vectors
 
-KEYWORDS = 8
+KEYWORDS = 10
 CANDIDATES = 48
 TITLE_CHARACTERS = 39
 MOST_CHAPTERS = 20

@@ -1,12 +1,12 @@
 """The summary: drafted by the generator and checked, or else quoted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from podsum.briefing import brief
-from podsum.claims import listed
-from podsum.editing import Draft, Editor, opening_words, parse_draft
+from podsum.editing import Editor
+from podsum.models.drafting import Request
 from podsum.models.library import Models
 from podsum.quoting import quote
 from podsum.reading import Reading
@@ -26,54 +26,55 @@ class Written:
     notes: tuple[str, ...] = ()
 
 
-def write_summaries(
-    readings: Sequence[Reading], keywords: Sequence[Sequence[str]], recipe: Recipe, models: Models
-) -> list[Written]:
-    pairs = zip(readings, keywords, strict=True)
-    return [write_summary(reading, recipe, models, words) for reading, words in pairs]
-
-
 def write_summary(
     reading: Reading, recipe: Recipe, models: Models, keywords: Sequence[str] = ()
 ) -> Written:
-    """`keywords` may fill up a summary that the checks have left just too short."""
+    return write_summaries([reading], [keywords], recipe, models)[0]
+
+
+def write_summaries(
+    readings: Sequence[Reading], keywords: Sequence[Sequence[str]], recipe: Recipe, models: Models
+) -> list[Written]:
+    """All first drafts come from one call of the generator, all second ones from the next."""
     if recipe.generator is None:
-        return Written(_summary(reading, quote(reading, recipe), None), "extractive")
+        return [Written(_quoted(reading, recipe), "extractive") for reading in readings]
     generator = models.generator(recipe)
-    prompt = brief(reading, recipe, keywords, generator.fits)
+    editors = [Editor(reading, recipe, models) for reading in readings]
+    firsts = [
+        _request(brief(reading, recipe, words, generator.fits), recipe)
+        for reading, words in zip(readings, keywords, strict=True)
+    ]
+    asking = list(zip(editors, firsts, strict=True))
+    while asking:
+        drafts = generator.write([request for _, request in asking])
+        for (editor, request), own in zip(asking, drafts, strict=True):
+            editor.take(own, request.opening)
+        asking = [
+            (editor, replace(request, opening=opening))
+            for editor, request in asking
+            if (opening := editor.next_opening(request.min_words))
+        ]
+    return [
+        _written(editor, reading, recipe, request.min_words)
+        for editor, reading, request in zip(editors, readings, firsts, strict=True)
+    ]
+
+
+def _request(prompt: str, recipe: Recipe) -> Request:
     # A model that is made to say more than it was told invents the rest.
     least = min(recipe.min_words, count_words(prompt) // 3) if recipe.verify else recipe.min_words
+    return Request(prompt, least, recipe.max_words)
 
-    def drafts_from(opening: str) -> list[Draft]:
-        written = generator.write(prompt, least, recipe.max_words, opening)
-        return [parse_draft(text, reading.staged.language) for text in written]
 
-    drafts = drafts_from("")
-    editor = Editor(drafts, reading, recipe, models)
-    rejected = sum(not editor.passes(text) for text in drafts[0].sentences)
-    mends = recipe.verify and reading.staged.language == "en"
-    if mends and (editor.opener() is None or editor.left_out(" ".join(editor.sentences()))):
-        drafts = drafts_from(opening_words(reading)) + drafts
-        editor = Editor(drafts, reading, recipe, models)
-    texts = editor.sentences()
-    if mends and texts and count_words(" ".join(texts)) < least:
-        drafts += drafts_from(" ".join([*texts, "Other topics include"]))
-        editor = Editor(drafts, reading, recipe, models)
-        texts = editor.sentences()
-    unsaid = [word for word in keywords if word.lower() not in " ".join(texts).lower()]
-    unsaid = sorted(unsaid, key=lambda word: " " not in word and word.islower())[:3]
-    if mends and unsaid and least / 2 <= count_words(" ".join(texts)) < least:
-        texts += filter(editor.passes, [f"The episode also touches on {listed(unsaid)}."])
+def _written(editor: Editor, reading: Reading, recipe: Recipe, least: int) -> Written:
+    if not least <= count_words(" ".join(editor.sentences)) <= recipe.max_words:
+        return Written(_quoted(reading, recipe), "extractive", editor.rejected, (FALLBACK,))
+    lines = [(text, editor.check(text).evidence) for text in editor.sentences]
+    return Written(_summary(reading, lines, editor.headline()), "abstractive", editor.rejected)
 
-    if not least <= count_words(" ".join(texts)) <= recipe.max_words or (
-        mends and not editor.opener()
-    ):
-        summary = _summary(reading, quote(reading, recipe), None)
-        return Written(summary, "extractive", rejected, (FALLBACK,))
-    lines = [(text, editor.check(text).evidence) for text in texts]
-    return Written(
-        _summary(reading, lines, editor.headline(" ".join(texts))), "abstractive", rejected
-    )
+
+def _quoted(reading: Reading, recipe: Recipe) -> Summary:
+    return _summary(reading, quote(reading, recipe), None)
 
 
 def _summary(

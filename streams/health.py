@@ -1,6 +1,7 @@
 """Telling a stuck consumer from a busy one, and serving /healthz, /readyz and /metrics."""
 
 import asyncio
+import contextlib
 import logging
 import threading
 import time
@@ -117,6 +118,11 @@ def serve(settings: Settings, health: Health) -> int:
 
     class Probes(BaseHTTPRequestHandler):
         timeout = TIMEOUT_S
+
+        def handle(self) -> None:
+            """A scraper that gives up must not leave a traceback among the JSON lines."""
+            with contextlib.suppress(ConnectionError):
+                super().handle()
 
         def do_GET(self) -> None:
             path = self.path.partition("?")[0]

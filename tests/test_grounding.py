@@ -20,7 +20,9 @@ WRONG = "They counted 900 seals on the sandbanks."
 
 @pytest.fixture(scope="module")
 def verifier(interview, models):
-    return Verifier(interview, models.encoder(MINILM), ["Helga Strand", "Ivan Moss"])
+    verifier = Verifier(interview, models.encoder(MINILM))
+    verifier.meet(["Helga Strand", "Ivan Moss"])
+    return verifier
 
 
 @pytest.mark.parametrize(
@@ -70,9 +72,9 @@ def written_from(interview, models, monkeypatch):
     def written(*tries):
         openings = []
 
-        def write(prompt, least, most, opening):
-            openings.append(opening)
-            return tries[min(len(openings), len(tries)) - 1]
+        def write(requests):
+            openings.append(requests[0].opening)
+            return [tries[min(len(openings), len(tries)) - 1]]
 
         faulty = SimpleNamespace(fits=lambda _: True, write=write)
         monkeypatch.setattr(models, "generator", lambda _: faulty)
@@ -84,7 +86,7 @@ def written_from(interview, models, monkeypatch):
 def test_a_failed_sentence_is_replaced_from_another_draft(written_from):
     first = f"{OPENER} {WRONG} {COUNT} Headline: Counting 900 seals"
     written, _ = written_from([first, f"{OPENER} {WRONG} {NETS}"])
-    assert [s.text for s in written.summary.sentences] == [OPENER, NETS, COUNT]
+    assert [s.text for s in written.summary.sentences] == [OPENER, COUNT, NETS]
     assert (written.kind, written.rejected) == ("abstractive", 1)
     assert written.summary.headline == "Counting seals"
 
@@ -112,7 +114,7 @@ def test_an_invented_job_is_cut_from_an_otherwise_sound_opening(written_from):
 def test_true_words_from_two_places_do_not_make_a_topic(written_from):
     joined = NETS.replace("cover ", "cover how drones lift porridge and ")
     written, _ = written_from([f"{OPENER} {COUNT} {joined}"])
-    assert written.summary.text == f"{OPENER} {NETS} {COUNT}"
+    assert written.summary.text == f"{OPENER} {COUNT} {NETS}"
 
 
 def test_with_too_little_left_the_summary_is_quoted_and_says_so(written_from):
@@ -124,7 +126,7 @@ def test_with_too_little_left_the_summary_is_quoted_and_says_so(written_from):
 
 def test_a_summary_ends_on_a_whole_sentence_and_says_nothing_twice(written_from):
     written, _ = written_from([f"{OPENER} {COUNT} {NETS} {COUNT} They also cover the"])
-    assert written.summary.text == f"{OPENER} {NETS} {COUNT}"
+    assert written.summary.text == f"{OPENER} {COUNT} {NETS}"
 
 
 UNITS = ["", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]

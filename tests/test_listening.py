@@ -1,7 +1,11 @@
 import numpy as np
 import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from rapidfuzz import fuzz
 
+from podsum.audio.cores import spread
 from podsum.audio.matching import letters
 from podsum.audio.recording import Recording
 from podsum.errors import BadSetting
@@ -65,3 +69,31 @@ def test_a_cache_that_cannot_be_written_names_its_setting(tmp_path, monkeypatch,
     monkeypatch.setenv("PODSUM_CACHE_DIR", str(tmp_path / "a file"))
     with pytest.raises(BadSetting, match="PODSUM_CACHE_DIR"):
         Speech(DRAFT_MODEL, models.device)
+
+
+@pytest.fixture(scope="module")
+def on_three_threads(models):
+    before = torch.get_num_threads()
+    torch.set_num_threads(3)
+    speech, after = Speech(DRAFT_MODEL, models.device), torch.get_num_threads()
+    torch.set_num_threads(before)
+    return speech, after
+
+
+def test_loading_a_model_leaves_torch_its_threads(on_three_threads):
+    assert on_three_threads[1] == 3
+
+
+@given(st.lists(st.integers(), max_size=40))
+def test_batches_hold_every_piece_once_and_in_order(on_three_threads, pieces):
+    done = on_three_threads[0].in_batches(lambda batch: [(p, len(batch)) for p in batch], pieces)
+    assert [piece for piece, _ in done] == pieces
+    assert max(sizes := [size for _, size in done] or [0]) - min(sizes) <= 1
+
+
+def test_threads_that_share_a_recording_each_get_their_own_span(demo_audio):
+    recording = Recording(demo_audio)
+    spans = [Span(start, start + 2) for start in range(0, 200, 10)]
+    together = spread(lambda span: recording.read(span, RATE), spans, threads=4)
+    for span, sound in zip(spans, together, strict=True):
+        assert np.allclose(sound, recording.read(span, RATE), atol=1e-4)

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
+from podsum.audio.cores import spread
 from podsum.audio.recording import Recording, Samples
 from podsum.audio.stretches import blocks, merge
 from podsum.models.speech import RATE, WINDOW_S, Word
@@ -26,8 +27,9 @@ def find_voice(recording: Recording, spans: Iterable[Span]) -> list[Span]:
     from faster_whisper.vad import VadOptions, get_speech_timestamps
 
     options = VadOptions(min_silence_duration_ms=round(1000 * _SHORTEST_PAUSE_S), speech_pad_ms=0)
-    voiced = []
-    for block in blocks(merge(spans), _BLOCK_S):
+
+    def voice_in(block: Span) -> list[Span]:
+        voiced = []
         from_s = max(0, block.start - 1)  # the detector needs a moment to settle
         sound = recording.read(Span(from_s, block.end), RATE)[0]
         reached_s = block.start
@@ -37,6 +39,9 @@ def find_voice(recording: Recording, spans: Iterable[Span]) -> list[Span]:
             if (end := from_s + found["end"] / RATE) > start:
                 voiced.append(Span(start, end))
                 reached_s = end
+        return voiced
+
+    voiced = chain(*spread(voice_in, blocks(merge(spans), _BLOCK_S)))
     return [span for span in merge(voiced, gap_s=0.01) if span.seconds > _SHORTEST_PAUSE_S]
 
 

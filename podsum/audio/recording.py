@@ -3,6 +3,7 @@
 import weakref
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from threading import Lock
 
 import av
 import numpy as np
@@ -36,7 +37,7 @@ _OGG_PAGE_BYTES = _OGG_HEADER_BYTES + 255 + 255 * 255
 
 
 class Recording:
-    """Holds the file open, so that one seek index serves every read. Not for several threads."""
+    """Holds the file open, so that one seek index serves every read. Threads take turns."""
 
     def __init__(self, path: str | Path, limits: Limits = DEFAULT_LIMITS) -> None:
         self.path = Path(path)
@@ -46,6 +47,7 @@ class Recording:
         if not isinstance(stream, av.AudioStream) or stream.codec_context is None:
             raise BadAudio(f"{self.path.name} has no sound track that can be decoded")
         self._stream = stream
+        self._turn = Lock()
         self._tick_s = float(stream.time_base or 1)
         self._zero_s = (self._container.start_time or 0) / av.time_base
         self.seconds = self._measure(limits.audio_seconds)
@@ -59,7 +61,9 @@ class Recording:
         first = round(span.start * rate)
         length = max(0, round(min(span.end, self.seconds) * rate) - first)
         samples = np.zeros((channels, length), np.float32)
-        if length:
+        if not length:
+            return samples
+        with self._turn:
             for start_s, piece in self._convert(self._decode(span), rate, channels):
                 at = round(start_s * rate) - first
                 low, high = max(at, 0), min(at + piece.shape[1], length)

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from threading import Lock
 
 import numpy as np
 from numpy.typing import NDArray
 
+from podsum.audio.cores import spread
 from podsum.audio.frames import FRAME_WIDTH, Frames
 from podsum.audio.recording import Recording
 from podsum.audio.stretches import merge
@@ -26,18 +25,15 @@ def compute_frames(recording: Recording, spans: Iterable[Span | None]) -> Frames
         import opensmile
     except ImportError:
         return None
-    import torch
 
     smile = opensmile.Smile(
         opensmile.FeatureSet.eGeMAPSv02,
         opensmile.FeatureLevel.Functionals,
         options={"frameModeFunctionalsConf": str(_EVERY_SECOND)},
     )
-    reading = Lock()
 
     def functionals(seconds: range) -> NDArray[np.float32]:
-        with reading:
-            sound = recording.read(Span(seconds.start, seconds.stop + _BEYOND_S), _RATE)[0]
+        sound = recording.read(Span(seconds.start, seconds.stop + _BEYOND_S), _RATE)[0]
         sound = np.pad(sound, (0, round((len(seconds) + _BEYOND_S) * _RATE) - len(sound)))
         # The package casts to 16 bits unchecked, so full scale would wrap round.
         rows: NDArray[np.float32] = smile(sound.clip(-1, 32_767 / 32_768), _RATE)[0].T
@@ -53,7 +49,6 @@ def compute_frames(recording: Recording, spans: Iterable[Span | None]) -> Frames
         for span in whole_seconds
         for first in range(int(span.start), int(span.end), _BLOCK_S)
     ]
-    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-        rows = [np.zeros((0, FRAME_WIDTH), np.float32), *pool.map(functionals, blocks)]
+    rows = [np.zeros((0, FRAME_WIDTH), np.float32), *spread(functionals, blocks)]
     starts = np.array([second for block in blocks for second in block], np.float64)
     return Frames(starts, 1.0, np.concatenate(rows, dtype=np.float32))

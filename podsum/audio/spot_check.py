@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from itertools import compress
 
 import numpy as np
 
@@ -23,21 +24,24 @@ def on_time(
     recording: Recording, passages: Sequence[tuple[str, Span]], language: str, speech: Speech
 ) -> list[bool]:
     """For each text, whether its first and last words are spoken at the edges of its span."""
-    verdicts = []
-    for text, span in passages:
-        start, end = max(0, span.start - _OUTSIDE_S), span.end + _OUTSIDE_S
-        edges = Span(start, min(end, start + _HEARD_S)), Span(max(start, end - _HEARD_S), end)
-        clips = [recording.read(edge, RATE)[0] for edge in edges]
-        if any(np.count_nonzero(clip) < RATE // 10 for clip in clips):
-            verdicts.append(False)
-            continue
-        head, tail = (
-            letters("".join(word.text for word in words))
-            for words in speech.hear(clips, language, _WINDOW_S)
-        )
-        written = letters(text)
-        verdicts.append(_begins(written, head) and _begins(written[::-1], tail[::-1]))
-    return verdicts
+
+    def verdicts(batch: Sequence[tuple[str, Span]]) -> list[bool]:
+        clips = [recording.read(edge, RATE)[0] for _, span in batch for edge in _edges(span)]
+        sounding = [np.count_nonzero(clip) >= RATE // 10 for clip in clips]
+        texts = iter(speech.spell(list(compress(clips, sounding)), language, _WINDOW_S))
+        heard = [letters(next(texts)) if sounds else "" for sounds in sounding]
+        return [
+            _begins(written, head) and _begins(written[::-1], tail[::-1])
+            for (text, _), head, tail in zip(batch, heard[::2], heard[1::2], strict=True)
+            for written in [letters(text)]
+        ]
+
+    return speech.in_batches(verdicts, passages)
+
+
+def _edges(span: Span) -> tuple[Span, Span]:
+    start, end = max(0, span.start - _OUTSIDE_S), span.end + _OUTSIDE_S
+    return Span(start, min(end, start + _HEARD_S)), Span(max(start, end - _HEARD_S), end)
 
 
 def _begins(written: str, heard: str) -> bool:

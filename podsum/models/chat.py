@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
@@ -54,6 +55,25 @@ def conversation(system: str, user: str) -> list[dict[str, str]]:
     return turns if system else turns[1:]
 
 
+def chat_prompt(tokenizer: Any, system: str, user: str) -> str:
+    """What the model reads. Control tokens in the user's text are broken into plain text."""
+    from jinja2 import TemplateError
+
+    def render(turns: list[dict[str, str]]) -> str:
+        return str(
+            tokenizer.apply_chat_template(
+                turns, add_generation_prompt=True, tokenize=False, enable_thinking=False
+            )
+        )
+
+    for control in (t.content for t in tokenizer.added_tokens_decoder.values() if t.special):
+        user = user.replace(control, f"{control[0]} {control[1:]}")
+    try:
+        return render(conversation(system, user))
+    except TemplateError:  # some templates have no system role
+        return render(conversation("", f"{system}\n\n{user}"))
+
+
 class Chat:
     """Any chat model on the hub or in a folder, decoded greedily."""
 
@@ -77,11 +97,6 @@ class Chat:
         self._stops = sorted({token for token in stops if token is not None})
         config = self._model.config.get_text_config()
         self._context = getattr(config, "max_position_embeddings", self._tokenizer.model_max_length)
-        self._controls = [
-            token.content
-            for token in self._tokenizer.added_tokens_decoder.values()
-            if token.special
-        ]
 
     def reply(self, system: str, user: str, max_tokens: int) -> str:
         """The model's answer, in whole sentences if `max_tokens` cut it."""
@@ -90,7 +105,7 @@ class Chat:
     def replies(self, system: str, users: Sequence[str], max_tokens: int) -> list[Reply]:
         """Answer several prompts in one batch, which shares each reading of the weights."""
         prompts = self._tokenizer(
-            [self.prompt(system, user) for user in users],
+            [chat_prompt(self._tokenizer, system, user) for user in users],
             add_special_tokens=False,
             padding=True,
             return_token_type_ids=False,
@@ -121,21 +136,3 @@ class Chat:
             )
             for row in rows
         ]
-
-    def prompt(self, system: str, user: str) -> str:
-        """What the model reads. Control tokens in the user's text are broken into plain text."""
-        from jinja2 import TemplateError
-
-        for control in self._controls:
-            user = user.replace(control, f"{control[0]} {control[1:]}")
-        try:
-            return self._render(conversation(system, user))
-        except TemplateError:  # some templates have no system role
-            return self._render(conversation("", f"{system}\n\n{user}"))
-
-    def _render(self, turns: list[dict[str, str]]) -> str:
-        return str(
-            self._tokenizer.apply_chat_template(
-                turns, add_generation_prompt=True, tokenize=False, enable_thinking=False
-            )
-        )

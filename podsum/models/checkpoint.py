@@ -8,6 +8,7 @@ from typing import Any
 from podsum.errors import BadSetting
 
 CARD = "podsum.json"
+ADAPTER = "adapter.safetensors"
 FORMAT = 1
 
 

@@ -10,8 +10,9 @@ from transformers.utils import logging
 from podsum.models.adverts import Detector, load_detector
 from podsum.models.chat import Chat
 from podsum.models.device import choose_device
+from podsum.models.drafting import Generator
 from podsum.models.encoder import Encoder
-from podsum.models.generator import Generator, check_generator, load_generator
+from podsum.models.generator import check_generator, load_generator
 from podsum.models.names import NameTagger
 from podsum.models.scorer import Scorer
 from podsum.recipe import Recipe
@@ -64,8 +65,8 @@ class Models:
         name = recipe.generator
         assert name is not None
         return self._once(
-            ("generator", name, recipe.verify),
-            lambda: load_generator(name, self.device, self._endpoint_key, recipe.verify),
+            ("generator", name),
+            lambda: load_generator(name, self.device, self._endpoint_key),
         )
 
     def chat(self, name: str) -> Chat:

@@ -4,24 +4,29 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+import torch
 from transformers import pipeline
 
 from podsum.models.device import Device
 from podsum.models.hub import locate
+from podsum.models.int8 import quantize
 
 MODEL = "dslim/bert-base-NER"
 
 
 class NameTagger:
     def __init__(self, device: Device) -> None:
+        folder = locate(MODEL)
         self._tag = pipeline(
             "token-classification",
-            model=str(locate(MODEL)),
+            model=str(folder),
             device=device.name,
-            dtype=device.dtype,
+            dtype=device.dtype if device.is_cuda else torch.float32,
             aggregation_strategy="first",
             stride=16,
         )
+        if not device.is_cuda:
+            quantize(self._tag.model, folder, torch.float32)
 
     def people_in(self, texts: Sequence[str]) -> list[list[tuple[int, int]]]:
         """For each text, the first and last character offset of each name."""

@@ -1,19 +1,20 @@
 """Generation with an encoder-decoder model: BART, LED, T5, or an adapter on one of them."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 import torch
 from safetensors.torch import load_file
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, LogitsProcessor
 
-from podsum.models.checkpoint import read_card
+from podsum.models.checkpoint import ADAPTER, read_card
 from podsum.models.device import Device
+from podsum.models.drafting import HEADLINE_MARK, Request, description_words
 from podsum.models.hub import locate
 from podsum.models.led import led_from_bart
-from podsum.spoken import count_words
 
-ADAPTER = "adapter.safetensors"
-HEADLINE_MARK = " Headline: "
 BEAMS = 3
 PASSAGE_TOKENS = 896  # more passages cost time, and a small model makes no use of them
 
@@ -74,23 +75,29 @@ def encoder_inputs(model: Any, tokenizer: Any, prompts: list[str]) -> dict[str, 
 
 
 class Seq2Seq:
-    """A `cautious` one names topics ("how to dance"), and cannot assert them ("why bees dance")."""
-
-    def __init__(self, name: str, device: Device, cautious: bool = False) -> None:
-        self._cautious = cautious
+    def __init__(self, name: str, device: Device) -> None:
         model, self._tokenizer = load_seq2seq(name, device.dtype)
         self._model = model.to(device.name)
 
     def fits(self, prompt: str) -> bool:
         return fits(self._model, self._tokenizer, prompt)
 
+    def write(self, requests: Sequence[Request]) -> list[list[str]]:
+        """Requests that differ only in their prompts share one call."""
+        drafts: list[list[str]] = []
+        for terms, group in groupby(requests, lambda request: replace(request, prompt="")):
+            texts = self._generate([request.prompt for request in group], terms)
+            drafts += [texts[at : at + BEAMS] for at in range(0, len(texts), BEAMS)]
+        return drafts
+
     @torch.inference_mode()
-    def write(self, prompt: str, min_words: int, max_words: int, opening: str = "") -> list[str]:
+    def _generate(self, prompts: list[str], terms: Request) -> list[str]:
         start = self._model.generation_config.decoder_start_token_id
-        given = self._tokenizer(text_target=opening).input_ids[:-1]  # without its end mark
+        given = self._tokenizer(text_target=terms.opening).input_ids[:-1]  # without its end mark
+        starts = torch.tensor([[start, *given]] * len(prompts), device=self._model.device)
         drafts = self._model.generate(
-            **encoder_inputs(self._model, self._tokenizer, [prompt]),
-            decoder_input_ids=torch.tensor([[start, *given]], device=self._model.device),
+            **encoder_inputs(self._model, self._tokenizer, prompts),
+            decoder_input_ids=starts,
             num_beams=BEAMS,
             num_return_sequences=BEAMS,
             do_sample=False,
@@ -98,11 +105,8 @@ class Seq2Seq:
             length_penalty=1.0,
             no_repeat_ngram_size=4,
             min_length=0,
-            max_length=2 * max_words + 32,
-            logits_processor=[
-                *([_NoAssertedTopics(self._tokenizer)] if self._cautious else []),
-                _WordRange(self._tokenizer, min_words, max_words),
-            ],
+            max_length=terms.max_tokens,
+            logits_processor=[_WordRange(self._tokenizer, terms.min_words, terms.max_words)],
         )
         texts = self._tokenizer.batch_decode(drafts, skip_special_tokens=True)
         return [text.strip() for text in texts]
@@ -122,26 +126,10 @@ class _WordRange(LogitsProcessor):  # type: ignore[misc]
         for row, text in enumerate(
             self._tokenizer.batch_decode(input_ids, skip_special_tokens=True)
         ):
-            words = count_words(text.partition(HEADLINE_MARK.rstrip())[0])
+            words = description_words(text)
             if words < self._words.start:
                 scores[row, self._endings] = -torch.inf
             elif words >= self._words.stop:
                 scores[row] = -torch.inf
                 scores[row, self._tokenizer.eos_token_id] = 0
         return scores
-
-
-class _NoAssertedTopics(LogitsProcessor):  # type: ignore[misc]
-    """A small model often joins words wrongly after "why", or a "how" that is not "how to"."""
-
-    def __init__(self, tokenizer: Any) -> None:
-        self._why, self._how, self._to = (
-            tokenizer(word, add_special_tokens=False).input_ids[-1]
-            for word in (" why", " how", " to")
-        )
-
-    def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
-        allowed = scores.masked_fill((input_ids[:, -1] == self._how)[:, None], -torch.inf)
-        allowed[:, self._to] = scores[:, self._to]
-        allowed[:, self._why] = -torch.inf
-        return allowed

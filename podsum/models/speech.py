@@ -1,12 +1,14 @@
 """Whisper on CTranslate2: the words in clips of at most 30 seconds, with their times."""
 
 import hashlib
+import math
 import os
 import tempfile
 import zlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from podsum.audio.cores import Done, Piece, spread
 from podsum.errors import BadSetting
 from podsum.models.device import Device
 from podsum.models.hub import locate
@@ -24,6 +27,9 @@ WINDOW_S = 30
 _HOP = 160  # samples in a frame of the spectrogram
 _MOST_TOKENS = 440  # the decoder has 448 places, and the prompt takes some
 _TOKENS_A_SECOND = 15
+
+# Cores that each decode a batch beat cores that share one, but each batch holds its own memory.
+_MOST_WORKERS = 4
 
 # Whisper's own signs of a loop, and of text that it made up.
 _LOOP_COMPRESSION = 2.4
@@ -49,16 +55,23 @@ class Speech:
         from faster_whisper import WhisperModel
 
         self.name = name
-        self.batch_size = 16 if device.is_cuda else 4
+        self._on_gpu = device.is_cuda
+        self._batch_size = 16 if device.is_cuda else 3
+        threads = torch.get_num_threads()
+        self._workers = 1 if device.is_cuda else min(threads, _MOST_WORKERS)
         precision = "float16" if device.is_cuda else "int8"
         kind, _, index = device.name.partition(":")
         self._whisper = WhisperModel(
-            str(_converted(name, precision)),
+            str(converted(name, precision)),
             device=kind,
             device_index=int(index or 0),
             compute_type=precision,
-            cpu_threads=torch.get_num_threads(),
+            cpu_threads=threads // self._workers,
+            num_workers=self._workers,
         )
+        torch.set_num_threads(
+            threads
+        )  # CTranslate2 has set the count of the OpenMP that they share
 
     def knows(self, language: str | None) -> bool:
         return language in self._whisper.supported_languages
@@ -68,39 +81,65 @@ class Speech:
         if not self._whisper.model.is_multilingual:
             return "en"
         votes: dict[str, float] = defaultdict(float)
-        guesses = self._whisper.model.detect_language(self._encode(clips, WINDOW_S))
+        guesses = self.in_batches(
+            lambda batch: self._whisper.model.detect_language(self._encode(batch, WINDOW_S)), clips
+        )
         for clip, guess in zip(clips, guesses, strict=True):
             for token, probability in guess:
                 votes[token.strip("<|>")] += probability * len(clip)
         return max(votes, key=votes.__getitem__)
 
-    def hear(
-        self, clips: Sequence[Clip], language: str, window_s: int = WINDOW_S
-    ) -> list[list[Word]]:
-        """Greedy transcripts of one batch. A shorter window is much quicker, and less exact."""
-        from faster_whisper.tokenizer import Tokenizer
+    def in_batches(
+        self, work: Callable[[Sequence[Piece]], list[Done]], pieces: Sequence[Piece]
+    ) -> list[Done]:
+        """Share out work that calls this model, with a result for each piece."""
+        # Equal batches, and as many for each worker, so that they finish together.
+        count = self._workers * math.ceil(len(pieces) / (self._workers * self._batch_size))
+        cuts = sorted({len(pieces) * number // max(count, 1) for number in range(count + 1)})
+        batches = (pieces[first:last] for first, last in pairwise(cuts))
+        return list(chain(*spread(work, batches, self._workers)))
 
-        tokenizer = Tokenizer(
-            self._whisper.hf_tokenizer, self._whisper.model.is_multilingual, "transcribe", language
-        )
-        encoded = self._encode(clips, window_s)
-        # With a short window Whisper misses the end of the speech, and starts again.
-        texts = self._decode(encoded, clips, tokenizer, may_repeat=window_s == WINDOW_S)
+    def hear(self, clips: Sequence[Clip], language: str) -> list[list[Word]]:
+        """Greedy transcripts of one batch."""
+        tokenizer = self._tokenizer(language)
+        encoded = self._encode(clips, WINDOW_S)
+        texts = self._decode(encoded, clips, tokenizer, may_repeat=True)
         for index, tokens in enumerate(texts):
             if _loops(tokenizer.decode(tokens)):
                 clip = clips[index : index + 1]
-                alone = self._encode(clip, window_s)
+                alone = self._encode(clip, WINDOW_S)
                 [texts[index]] = self._decode(alone, clip, tokenizer, may_repeat=False)
         pieces = self._whisper.find_alignment(
             tokenizer, texts, encoded, [len(clip) // _HOP for clip in clips]
         )
         return [_words(timed) for timed in pieces]
 
+    def spell(self, clips: Sequence[Clip], language: str, window_s: int) -> list[str]:
+        """Text without times, in a shorter window: much quicker than `hear`, and less exact."""
+        if not clips:
+            return []
+        tokenizer = self._tokenizer(language)
+        # With a short window Whisper misses the end of the speech, and starts again.
+        texts = self._decode(self._encode(clips, window_s), clips, tokenizer, may_repeat=False)
+        return [tokenizer.decode(tokens) for tokens in texts]
+
+    def _tokenizer(self, language: str) -> Any:
+        from faster_whisper.tokenizer import Tokenizer
+
+        multilingual = self._whisper.model.is_multilingual
+        return Tokenizer(self._whisper.hf_tokenizer, multilingual, "transcribe", language)
+
     def _encode(self, clips: Sequence[Clip], window_s: int) -> Any:
+        from ctranslate2 import StorageView
+
         size = window_s * RATE
         padded = (np.pad(clip[:size], (0, max(0, size - len(clip)))) for clip in clips)
         spectra = [self._whisper.feature_extractor(clip)[:, : size // _HOP] for clip in padded]
-        return self._whisper.encode(np.stack(spectra))
+        if self._on_gpu:
+            return self._whisper.encode(np.stack(spectra))
+        # On a CPU only the decoder gains from a batch. The encoder would just take more memory.
+        encoded = [np.array(self._whisper.encode(spectrum)) for spectrum in spectra]
+        return StorageView.from_array(np.concatenate(encoded))
 
     def _decode(
         self, encoded: Any, clips: Sequence[Clip], tokenizer: Any, *, may_repeat: bool
@@ -144,7 +183,7 @@ def _words(pieces: Sequence[dict[str, Any]]) -> list[Word]:
     return words
 
 
-def _converted(name: str, precision: str) -> Path:
+def converted(name: str, precision: str) -> Path:
     """The model as a CTranslate2 folder. One in transformers' format is converted once."""
     from huggingface_hub.constants import HF_ASSETS_CACHE
 
@@ -153,7 +192,7 @@ def _converted(name: str, precision: str) -> Path:
         raise BadSetting(f"the speech model {name!r} has no tokenizer.json")
     if (source / "model.bin").is_file():
         return source
-    weights = [(str(file), file.stat().st_mtime_ns) for file in source.glob("*.safetensors")]
+    weights = [_identity(file) for file in source.glob("*.safetensors")]
     if not weights:
         raise BadSetting(f"the speech model {name!r} is neither safetensors nor CTranslate2")
     key = hashlib.sha256(repr(sorted(weights)).encode()).hexdigest()[:16]
@@ -168,6 +207,12 @@ def _converted(name: str, precision: str) -> Path:
                 f"cannot convert {name!r} into {cache}: {error}; set PODSUM_CACHE_DIR"
             ) from error
     return folder
+
+
+def _identity(file: Path) -> tuple[str, int, int]:
+    """The hub links to a file named by its content. An image keeps whole seconds at best."""
+    facts = file.stat()
+    return str(file.resolve()), facts.st_size, 0 if file.is_symlink() else int(facts.st_mtime)
 
 
 def _convert(source: Path, folder: Path, precision: str) -> None:

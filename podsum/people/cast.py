@@ -53,7 +53,7 @@ class Cast:
             for spelling in (person.name, *person.labels, *(m.name for m in person.mentions)):
                 self._learn(spelling, person.name)
         for name in sorted(others, key=len, reverse=True):
-            if not self._knows_all(name):
+            if not self.knows(name):
                 self._learn(name, name)
         self.remarks: dict[str, list[Remark]] = defaultdict(list)
         self._read(spoken)
@@ -99,7 +99,7 @@ class Cast:
         for word in name_words(spelling) if is_name(spelling) else ():
             self._by_word[word].add(name)
 
-    def _knows_all(self, name: str) -> bool:
+    def knows(self, name: str) -> bool:
         return all(word in self._by_word for word in name_words(name))
 
     def _read(self, spoken: Sequence[int]) -> None:

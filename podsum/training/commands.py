@@ -88,7 +88,7 @@ def generator(
     cache: Cache = None,
     device: DeviceOption = "auto",
 ) -> None:
-    """Fine-tune LED, or another sequence-to-sequence model, on a recipe's selected text."""
+    """Fine-tune a sequence-to-sequence or a chat model on a recipe's selected text."""
     from podsum.recipe import find_recipe
     from podsum.training.corpus import described
     from podsum.training.generator import labelled, train_generator
@@ -99,7 +99,7 @@ def generator(
         raise BadSetting(f"the recipe {chosen.name} has no generator; name one with --base")
     schedule = Schedule(epochs, batch_size, learning_rate or (3e-5 if full else 4e-4), seed)
     with _training(catalogue, per_show, out, cache, device) as (entries, models):
-        pairs = labelled(entries, labels) if labels else described(entries, ads, models)
+        pairs = labelled(entries, labels, models) if labels else described(entries, ads, models)
         card = train_generator(
             pairs, chosen, base, None if full else rank, models, out, schedule, held_out
         )

@@ -3,7 +3,8 @@
 import json
 import re
 import shlex
-from dataclasses import dataclass, field
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 DOCKERFILE = Path(__file__).parents[2] / "Dockerfile"
@@ -23,6 +24,7 @@ class Step:
 @dataclass
 class Stage:
     name: str
+    parent: str | None = None
     steps: list = field(default_factory=list)
     environment: dict = field(default_factory=lambda: {"PATH": "/usr/local/bin:/usr/sbin:/usr/bin"})
     arguments: dict = field(default_factory=dict)
@@ -37,7 +39,10 @@ def read_stages(**build_arguments):
     text = re.sub(r"(?m)^\s*#.*\n", "", DOCKERFILE.read_text()).replace("\\\n", "")
     for word, rest in (line.split(maxsplit=1) for line in text.splitlines() if line):
         if word == "FROM":
-            stages.append(stage := Stage(rest.partition(" AS ")[2] or "image"))
+            below, _, name = rest.partition(" AS ")
+            parent = next((each for each in stages if each.name == below), Stage("base"))
+            stage = replace(deepcopy(parent), name=name or "image", parent=parent.name, steps=[])
+            stages.append(stage)
             continue
         known = stage.arguments | stage.environment
         match word:

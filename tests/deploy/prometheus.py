@@ -1,8 +1,9 @@
-"""A real Prometheus that scrapes workers and evaluates the shipped rules, twice a second."""
+"""A real Prometheus that scrapes workers and evaluates the shipped rules, each second."""
 
 import contextlib
 import json
 import subprocess
+import time
 
 import httpx
 
@@ -15,7 +16,7 @@ class Prometheus:
     def __init__(self, folder, workers, rules):
         targets = [f"127.0.0.1:{worker.port}" for worker in workers]
         config = {
-            "global": {"scrape_interval": "500ms", "evaluation_interval": "500ms"},
+            "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
             "rule_files": [str(rules)],
             "scrape_configs": [{"job_name": "podsum", "static_configs": [{"targets": targets}]}],
         }
@@ -44,17 +45,22 @@ class Prometheus:
 
         eventually(answers, "Prometheus to be ready")
 
-    def series(self, query):
+    def series(self, query, at=""):
         """The labels and the value of each."""
-        answer = self._http.get("/api/v1/query", params={"query": query}).json()
+        answer = self._http.get("/api/v1/query", params={"query": query, "time": at}).json()
         assert answer["status"] == "success", answer
         return [(found["metric"], float(found["value"][1])) for found in answer["data"]["result"]]
 
-    def values(self, query):
-        return [value for _, value in self.series(query)]
+    def values(self, query, at=""):
+        return [value for _, value in self.series(query, at)]
 
-    def catch_up(self):
-        """Wait until the last scrape of each worker began after now, and succeeded."""
-        now = self.values("vector(time())")[0]
-        fresh = f"min(timestamp(up)) > {now} and min(up) == 1"
-        eventually(lambda: self.values(fresh), "a scrape of each worker")
+    def snapshot(self, queries):
+        """The values of each query, at a moment after a new and successful scrape of each worker."""
+        fresh = f"min(timestamp(up)) > {time.time()} and min(up) == 1"
+
+        def read():
+            at = time.time()
+            found = self.values(fresh, at) and {q: self.values(q, at) for q in queries}
+            return self.values(fresh, at) and found  # a scrape under way may have timed out since
+
+        return eventually(read, "a scrape of each worker")

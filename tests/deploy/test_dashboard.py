@@ -23,6 +23,7 @@ FILES = Path(__file__).parents[2] / "helm/podsum/files"
 DASHBOARD = json.loads((FILES / "dashboard.json").read_text())
 PANELS = {panel["title"]: panel for panel in DASHBOARD["panels"] if panel["type"] != "row"}
 VARIABLES = {"namespace": ".*", "job": "podsum", "__rate_interval": "1h", "__range": "1h"}
+FIRING = 'ALERTS{alertstate="firing"}'
 
 web_server = conftest.web_server
 
@@ -33,8 +34,8 @@ def queries(title):
 
 def read_dashboard(prometheus):
     """For each panel, the values of each of its queries."""
-    prometheus.catch_up()
-    return {title: [prometheus.values(query) for query in queries(title)] for title in PANELS}
+    found = prometheus.snapshot([query for title in PANELS for query in queries(title)])
+    return {title: [found[query] for query in queries(title)] for title in PANELS}
 
 
 @pytest.fixture(scope="module")
@@ -73,8 +74,8 @@ def seen(site):
     eventually(lambda: prometheus.values("count(podsum_lag_events)") == [8], "the first lags")
     seen.idle = read_dashboard(prometheus)
     selectors = set(re.findall(r"\w+\{job.*?\}", (FILES / "alerts.yaml").read_text()))
-    seen.idle_selectors = {selector: prometheus.values(selector) for selector in selectors}
-    seen.idle_alerts = prometheus.series('ALERTS{alertstate="firing"}')
+    seen.idle_selectors = prometheus.snapshot(selectors)
+    seen.idle_alerts = prometheus.series(FIRING)
 
     hold = Fault(site.folder / "hold", "stage")
     for partition, n in product(range(2), range(3)):
@@ -139,7 +140,8 @@ def test_what_the_model_process_did_is_counted_once(site, seen):
         'podsum_reused_total{work="result"}': 1,
         'podsum_stage_seconds_count{stage="trailer"}': 1,
     }
-    assert {name: sum(site.prometheus.values(name)) for name in expected} == expected
+    found = site.prometheus.snapshot(expected)
+    assert {name: sum(values) for name, values in found.items()} == expected
 
 
 def test_every_series_that_an_alert_reads_exists_before_the_first_episode(seen):
@@ -149,9 +151,9 @@ def test_every_series_that_an_alert_reads_exists_before_the_first_episode(seen):
 
 
 def test_the_first_dead_letter_fires_its_alert_and_no_other(site, seen):
-    alerts = eventually(lambda: site.prometheus.series("ALERTS"), "an alert")
-    names = [(a["alertname"], a["alertstate"], a.get("reason")) for a, _ in alerts]
-    assert names == [("PodsumDeadLetters", "firing", "bad_episode")]
+    alerts = eventually(lambda: site.prometheus.series(FIRING), "an alert")
+    names = [(labels["alertname"], labels.get("reason")) for labels, _ in alerts]
+    assert names == [("PodsumDeadLetters", "bad_episode")]
 
 
 def test_promtool_finds_no_fault_in_the_metrics_but_the_word_summary(site, seen):
@@ -170,7 +172,9 @@ def test_promtool_finds_no_fault_in_the_metrics_but_the_word_summary(site, seen)
 def test_the_dashboards_variables_find_the_installation(site, seen):
     for variable in DASHBOARD["templating"]["list"][1:]:
         selector, label = re.fullmatch(r"label_values\((.+), (\w+)\)", variable["query"]).groups()
-        found = site.prometheus.series(Template(selector).substitute(VARIABLES))
+        found = site.prometheus.series(
+            Template(f"last_over_time({selector}[1h])").substitute(VARIABLES)
+        )
         assert {labels.get(label, ".*") for labels, _ in found} == {VARIABLES[variable["name"]]}
 
 

@@ -1,8 +1,12 @@
-"""The gauges that the alerts rest on tell the truth where a worker alone looks idle."""
+"""What the alerts rest on: an upload's whole age, a lost broker, and the metrics server."""
 
 import asyncio
+import socket
+import struct
+import threading
 from types import SimpleNamespace
 
+import httpx
 import pytest
 
 from podsum.errors import Unavailable
@@ -10,6 +14,8 @@ from streams import health
 from streams.backlog import Backlog, Delivery
 from streams.events import Job, Position, Record, StagedEvent, Ticket, Topics
 from streams.metrics import REGISTRY
+from streams.settings import Settings
+from tests.service.workers import eventually
 
 
 def at(seconds):
@@ -55,3 +61,14 @@ def test_an_idle_worker_reports_a_lost_broker_until_it_is_back(monkeypatch):
     with pytest.raises(EOFError):
         asyncio.run(health.Health(180).watch(cluster, consumer, Backlog(), ("stage",)))
     assert readings == [0, 0, 1, 0]
+
+
+def test_a_scraper_that_hangs_up_leaves_no_traceback_in_the_log(capsys):
+    port = health.serve(Settings.model_construct(http_port=0), health.Health(180))
+    before = set(threading.enumerate())
+    with socket.create_connection(("127.0.0.1", port)) as scraper:
+        scraper.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        scraper.sendall(b"GET /metrics HTTP/1.1")
+    assert httpx.get(f"http://127.0.0.1:{port}/metrics", trust_env=False).is_success
+    eventually(lambda: set(threading.enumerate()) <= before, "both requests to end")
+    assert capsys.readouterr().err == ""

@@ -1,0 +1,1 @@
+"""Times podsum beside its baselines. docs/performance.md gives the method."""
