@@ -61,6 +61,18 @@ def test_a_batch_gives_the_drafts_of_one_at_a_time(tuned):
     assert tuned.write(requests) == [tuned.write([request])[0] for request in requests]
 
 
+def test_guessing_saves_steps_and_changes_no_draft(monkeypatch):
+    monkeypatch.setattr("podsum.models.decoder.quantize", lambda *_: None)
+    exact, steps = Tuned(locate(SMALL), {}, FLOATS), []
+    extend = Decoder.extend
+    monkeypatch.setattr(Decoder, "extend", lambda *given: steps.append(1) or extend(*given))
+    request = Request(f"Repeat this twice: {BEES}", 4, 16, "This week is about")
+    guessed, with_guesses = exact.write([request]), len(steps)
+    monkeypatch.setattr("podsum.models.tuned.guess", lambda *_: [])
+    assert exact.write([request]) == guessed
+    assert with_guesses < len(steps) - with_guesses
+
+
 def test_a_second_try_is_not_swayed_by_the_first(tuned):
     first = tuned.write([Request(BEES, 4, 10)])
     (second,), again = tuned.write([Request(BEES, 4, 10, "Winter is"), Request(BEES, 4, 10)])

@@ -17,11 +17,13 @@ from podsum.models.checkpoint import ADAPTER, read_card
 from podsum.models.decoder import Decoder, Memory
 from podsum.models.device import Device
 from podsum.models.drafting import HEADLINE_MARK, Request, description_words
+from podsum.models.guessing import guess
 from podsum.models.hub import locate
 
 SYSTEM = "Describe the podcast episode."
 PROMPT_TOKENS = 1200  # reading takes as long as writing at about this length
 CUE_TOKENS = 4  # the prompt's last ones, from which the adapter is on
+USUAL_WORDS = f" talks with. They cover.{HEADLINE_MARK}"  # for guessing; they sway no draft
 
 
 class LowRank(torch.nn.Module):
@@ -92,22 +94,41 @@ class Tuned:
         return [[self.tokenizer.decode(drafts[request]).strip()] for request in requests]
 
     def _decode(self, requests: Sequence[Request]) -> dict[Request, list[int]]:
-        drafts, memories, fed = {}, {}, {}
+        drafts, memories, sources, fed = {}, {}, {}, {}
         for request in requests:
             memory, cue = self._read[request.prompt, request.max_tokens]
             memory.length = memory.capacity - request.max_tokens - len(cue)
             drafts[request] = self.tokens(request.opening)[: request.max_tokens]
             memories[request], fed[request] = memory, cue + drafts[request]
+            sources[request] = self.tokens(USUAL_WORDS + request.prompt)
         while fed:
-            states = self._decoder.extend([memories[r] for r in fed], list(fed.values()))
-            last = torch.tensor([len(tokens) for tokens in fed.values()]).cumsum(0) - 1
-            scores = dict(zip(fed, self._decoder.logits(states[last]).cpu(), strict=True))
+            guesses = {
+                r: guess(drafts[r], drafts[r][:-1] + sources[r])[: r.max_tokens - len(drafts[r])]
+                for r in fed
+            }
+            scored = self._scores(
+                [memories[r] for r in fed], list(fed.values()), list(guesses.values())
+            )
             fed = {}
-            for request, own in scores.items():
-                if (token := self._choose(own, drafts[request], request)) is not None:
+            for (request, guessed), rows in zip(guesses.items(), scored, strict=True):
+                for right, scores in enumerate(rows):
+                    if (token := self._choose(scores, drafts[request], request)) is None:
+                        break
                     drafts[request].append(token)
-                    fed[request] = [token]
+                    if [token] != guessed[right : right + 1]:
+                        memories[request].length -= len(guessed) - right
+                        fed[request] = [token]
+                        break
         return drafts
+
+    def _scores(
+        self, memories: list[Memory], known: list[list[int]], guessed: list[list[int]]
+    ) -> Sequence[torch.Tensor]:
+        """For each text, a row of scores after its known tokens and after each guessed one."""
+        texts = [sure + unsure for sure, unsure in zip(known, guessed, strict=True)]
+        states = self._decoder.extend(memories, texts).split(list(map(len, texts)))
+        wanted = [own[len(sure) - 1 :] for own, sure in zip(states, known, strict=True)]
+        return self._decoder.logits(torch.cat(wanted)).cpu().split(list(map(len, wanted)))
 
     def _choose(self, scores: torch.Tensor, draft: list[int], request: Request) -> int | None:
         """The next token, or None at the end. There is no end before the least words."""

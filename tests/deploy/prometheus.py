@@ -55,7 +55,7 @@ class Prometheus:
         return [value for _, value in self.series(query, at)]
 
     def snapshot(self, queries):
-        """The values of each query, at a moment after a new and successful scrape of each worker."""
+        """The values of each query, just after a new and successful scrape of each worker."""
         fresh = f"min(timestamp(up)) > {time.time()} and min(up) == 1"
 
         def read():
