@@ -34,7 +34,7 @@ DOER = (
 )
 
 _CLAUSE = re.compile(r"[,;:](?!\d)|\b(?:and|but|while|as well as|including|then|plus)\b")
-_LISTED = re.compile(rf"(?i),? (?:and|&) (?:{HONORIFIC}\.? )?|, ")
+_LISTED = re.compile(rf"(?i),? (?:and|&) (?:{HONORIFIC}\.? |guest |co-?host )?|, ")
 _ROLE_BEFORE = re.compile(r"(?i)\b(?:co-?)?(host|guest)s?,? $")
 _COMPANY_BEFORE = re.compile(
     r"\b(?:(?:talks?|speaks?|chats?|sits? down|catch(?:es)? up) (?:with|to)|interviews?|joins?"
@@ -43,7 +43,8 @@ _COMPANY_BEFORE = re.compile(
 _ASIDE = r"(?:,[^,]+,| (?:of|from|at)(?: the)?(?: [A-Z][\w.&'’-]*)+)?"
 _LEADS = re.compile(rf"{_ASIDE} (?:interviews?|welcomes?|hosts?|(?:is|are) joined by)\b")
 _CONVERSES = re.compile(
-    rf"{_ASIDE} (?:joins?|(?:talks?|speaks?|chats?|sits? down) (?:with|to|about)|discuss(?:es)?)\b"
+    rf"{_ASIDE} (?:joins?|(?:talks?|speaks?|chats?|sits? down) (?:with|to|about)|discuss(?:es)?"
+    r"|asks(?= .+ about ))\b"
 )
 _JOB_BEFORE = re.compile(
     r"(?i)((?:\b(?!(?:with|to|and|by|from|of|for|that|how|why|\w+[^s]s)\b)[\w'’.&/-]+ ){0,4}"
@@ -108,6 +109,7 @@ def statements(text: str, mentions: Mentions) -> Iterator[tuple[str, str]]:
     for at, (names, before, after) in enumerate(groups):
         together = _LEADS.match(after) or _CONVERSES.match(after) or _COMPANY_BEFORE.search(before)
         is_object = at > 0 and not re.search(r"(?:,|\b(?:and|while|but|how|why|that)) $", before)
+        is_object = is_object or before.endswith(" with ")
         if len(names) == 1 and not together and not is_object:
             # "A quotes B on tides" gives the tides to A too.
             rest = " ".join(later for _, _, later in groups[at + 1 :]) if len(after) < 25 else ""

@@ -61,7 +61,8 @@ class Verifier:
         self._cast = reading.cast
         self._others: set[str] = set()
         self._metadata = f"{staged.episode.show or ''}. {staged.episode.title or ''}"
-        self._stated = set(self._terms(" ".join([self._metadata, *self._people])))
+        labels = [label for person in self._people.values() for label in person.labels]
+        self._stated = set(self._terms(" ".join([self._metadata, *self._people, *labels])))
         texts = {index: staged.sentences[index].text for index in reading.spoken}
         self._concordance = Concordance(texts, len(staged.sentences), self._terms)
         self._spoken = np.isin(np.arange(len(staged.sentences)), reading.spoken)
@@ -163,9 +164,9 @@ class Verifier:
         """A clause that is plainly one sentence's must not take its number from another."""
         terms = self.content(clause)
         numbers = set(filter(is_number, terms))
-        fit = self._concordance.coverage(terms - numbers, reach=0)
+        fit, near = (self._concordance.coverage(terms - numbers, reach=r) for r in (0, 1))
         for number in sorted(numbers - self._stated):
-            own = fit[sorted(self._concordance.places(number))].max(initial=0)
+            own = near[sorted(self._concordance.places(number))].max(initial=0)
             if len(terms - numbers) > 3 and fit.max() > 0.5 and own < fit.max() / 3:
                 yield f"gives the number {number}, which the episode gives for something else"
 
@@ -183,11 +184,14 @@ class Verifier:
                 yield f"has {name} take part, who is only talked about"
             elif role and self._people[name].role not in (role, "speaker"):
                 yield f"makes {name} a {role}"
-        # The tagger takes many a product for a person, but seldom one with two names or a voice.
+        # The tagger takes many a product for a person, but seldom with a surname, job or voice.
         mentions = [
             (name, start, end)
             for name, start, end in mentions
-            if name in self._people or " " in name or _SPEAKS.match(text, end)
+            if name in self._people
+            or " " in name
+            or _SPEAKS.match(text, end)
+            or re.search(rf"\b{JOB}(?<!s) $", text[:start])
         ]
         for name, descriptor in descriptors(text, mentions):
             if not all(self._describes(name, part) for part in descriptor.split(" and ")):

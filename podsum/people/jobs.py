@@ -21,7 +21,10 @@ ranger referee reporter researcher runner sailor scholar sculptor secretary sena
 solicitor songwriter spokesman spokesperson spokeswoman student supervisor surgeon swimmer tailor
 teacher trader trainer translator tutor vet veteran veterinarian volunteer VP worker writer
 """
-_BY_ENDING = r"[a-z]{2,}(?:ologist|[aeiou][bcdlmnprtvy]{1,3}ist|ician|titian|ographer|smith|wright)"
+_BY_ENDING = (
+    r"[a-z]{2,}(?:ologist|[aeiou][bcdlmnprtvy]{1,3}ist|ician|titian|ographer|smith|wright|surgeon"
+    r"|keeper|maker)"
+)
 JOB = rf"(?:(?:co-?)?(?:{'|'.join(_LISTED.split())})|artist|{_BY_ENDING})s?\b"
 
 _JOB_PHRASE = re.compile(

@@ -19,12 +19,13 @@ BEES = (
 )
 
 
-@given(st.integers(1, 6), st.permutations(range(12)))
-def test_the_sample_is_each_shows_lowest_hashes_in_any_order(make_case, per_show, numbers):
+@given(st.integers(1, 6), st.integers(0, 3), st.permutations(range(12)))
+def test_the_sample_is_each_shows_lowest_hashes_in_any_order(make_case, count, skip, numbers):
     entries = [make_case(id=str(n), show="AB"[n % 2]).entry for n in numbers]
     ranked = sorted(range(12), key=lambda n: hashlib.sha256(str(n).encode()).hexdigest())
-    expected = [n for show in (0, 1) for n in [n for n in ranked if n % 2 == show][:per_show]]
-    assert [int(entry.episode.id) for entry in sample(entries, per_show)] == expected
+    shows = ([n for n in ranked if n % 2 == show] for show in (0, 1))
+    expected = [n for own in shows for n in own[skip : skip + count]]
+    assert [int(entry.episode.id) for entry in sample(entries, count, skip)] == expected
 
 
 @given(
