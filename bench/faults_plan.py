@@ -30,9 +30,11 @@ class Story:
 
 
 TOMBSTONE = Send("delete", None)
+WITH_AUDIO = Story(1, (Send("audio"),), 0)
+WARMING = 15  # enough to reach every worker
 STORIES = [
     Story(55, (Send(),), 0),
-    Story(1, (Send("audio"),), 0),
+    WITH_AUDIO,
     Story(12, (Send(topic=BACKFILL),), 0),
     Story(2, (Send("few"),), 0, "skipped"),
     Story(2, (Send("missing"),), 0, "failed"),
@@ -63,6 +65,8 @@ def make_plan(rng: random.Random, episodes: int, faults: int) -> Plan:
     drawn = rng.choices(STORIES, [story.weight for story in STORIES], k=episodes)
     stories = (STORIES + drawn)[:episodes]
     rng.shuffle(stories)
+    if not faults:  # a speech model that first loads late in the run would pass for a leak
+        stories[:WARMING] = [WITH_AUDIO] * len(stories[:WARMING])
     plan, timed = Plan(), []
     for number, story in enumerate(stories):
         id, time = f"ep-{number}", float(number)

@@ -57,7 +57,7 @@ _APPOSITIVE = re.compile(
 _AFFILIATION = re.compile(r" (?:of|from|at) ((?:the )?(?:[A-Z][\w'’.&-]* ?)+)")
 _LIST_LEAD = re.compile(
     r"(?:[\w'’-]+ ){1,5}?(?:also )?(?:discuss(?:es)?|covers?|talks? about|explains?|describes?"
-    r"|explores?|includes?|shares?|shows?|touch(?:es)? on|go(?:es)? through|looks? at) "
+    r"|explores?|includes?|shares?|(?<![Tt]he )shows?|touch(?:es)? on|go(?:es)? through|looks? at) "
 )
 _LIST_JOINT = re.compile(r"(, and |, | and )")
 _ASKS = re.compile(r"\b(?:how|why|what|whether|when|where|that)\b")
@@ -66,7 +66,9 @@ _LEANS = re.compile(
     r"|after|before|behind|during|while|through|away|but|or|then|is|are|was|were)\s"
 )
 _OPENS_ITEM = re.compile(rf"{_ASKS.pattern}|(?:the|an?) \w+ \w")
-_DESCRIBED = re.compile(r"^, (?:an?|the|who|one of) .*?(,(?= about | to | and )|,(?!.*,)|\.$)")
+_OPEN_ASIDE = re.compile(r", an? (?!.* and ).* (?:for|of|on|in) ")
+_DESCRIBED = re.compile(r"^, (?:an?|the|who|one of) .*?(,(?= about | to | and )|,(?= \w+s )|\.$)")
+_IDLE = re.compile(r", (?:an?|the) (?:returning )?guest(?: (?:on|of) [^,]+)?,(?= )")
 _ABOUT = re.compile(r" (?:about|on (?:how|why|what)|to (?:discuss|talk)) ")
 
 
@@ -137,11 +139,18 @@ def without_descriptors(text: str, mentions: Mentions) -> str:
     return text
 
 
+def without_idle_words(text: str) -> str:
+    """To call a guest "a guest on the show" tells nothing."""
+    return _IDLE.sub("", text)
+
+
 def as_equals(text: str) -> str:
     """Turn "A and B talk with C about bees" into "A, B and C discuss bees"."""
     match = re.fullmatch(r"(.+?) and (.+?) talk with (.+?) about (.+)", text)
     if not match:
         return text
+    if re.match(r"[a-z]|\w+['’]s ", match[3]):  # "each other", "Ada's friend": no one else
+        return f"{match[1]} and {match[2]} discuss {match[4]}"
     joint = ", " if " and " in match[3].partition(",")[0] else " and "
     return f"{match[1]}, {match[2]}{joint}{match[3]} discuss {match[4]}"
 
@@ -170,6 +179,8 @@ def topics_of(text: str) -> tuple[str, list[str]] | None:
             and piece.startswith(("a ", "an "))
             and items[-1].rpartition(" ")[2].istitle()
         )
+        # "Kew, a garden for ferns, palms and cacti" goes on to the end of its own list.
+        unfinished |= bool(_OPEN_ASIDE.search(items[-1])) and " " not in piece
         if (
             unfinished
             or aside
@@ -188,4 +199,5 @@ def asserts(topic: str) -> bool:
 
 
 def listed(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+    joint = ", and " if any(" and " in item or "," in item for item in items) else " and "
+    return joint.join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

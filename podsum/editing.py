@@ -1,17 +1,25 @@
 """From the generator's drafts to sentences that the episode bears out."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate, pairwise
 
-from podsum.claims import FRAMING, as_equals, listed, topics_of, without_descriptors
+from podsum.claims import (
+    FRAMING,
+    as_equals,
+    listed,
+    topics_of,
+    without_descriptors,
+    without_idle_words,
+)
+from podsum.first_words import barer_opening, main_people, opening_words
 from podsum.grounding import Verifier, people_named
 from podsum.models.drafting import HEADLINE_MARK
 from podsum.models.library import Models
 from podsum.openings import is_finished
-from podsum.people.finding import Participant
 from podsum.reading import Reading
 from podsum.recipe import Recipe
 from podsum.spoken import count_words
@@ -20,9 +28,12 @@ from podsum.transcripts.sentences import split_text
 REPEATED_SHARE = 0.65
 MOST_TRIES = 4
 GOING_ON = ("The episode covers", "Other topics include")  # without and with a list before
-MOST_NAMED = 4
+LEAST_DWELLING = {0: 0.41, 1: 0.41, 2: 0.43, 3: 0.5}  # for one topic more, by those chosen
+LEAST_DWELLING_ON_SUBJECT = 0.37
 
 _LEANS_BACK = re.compile(r"(?:He|She|His|Her)\b")
+_LISTS = re.compile(r"^(?:They|The \w+|It|S?[Hh]e|Other topics) (?:also )?(?:cover|includ|discuss)")
+_SUBJECT = re.compile(r" (?:about|discuss) ([^,]+)\.$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,13 +52,17 @@ def parse_draft(written: str, language: str) -> Draft:
 class Editor:
     """Keeps the best summary that one episode's drafts allow so far, as `sentences`."""
 
-    def __init__(self, reading: Reading, recipe: Recipe, models: Models) -> None:
+    def __init__(
+        self, reading: Reading, recipe: Recipe, models: Models, keywords: Sequence[str]
+    ) -> None:
+        self._keywords = keywords
         self._reading, self._recipe, self._models = reading, recipe, models
         self._verifier = Verifier(reading, models.encoder(recipe.encoder))
         self._mends = recipe.verify and reading.staged.language == "en"
         self._drafts: list[Draft] = []
         self._openings: list[str] = []
         self.check = cache(self._verifier.check)
+        self._dwelling = cache(self._verifier.dwelling)
         self.sentences: list[str] = []
         self.rejected = 0
 
@@ -70,6 +85,10 @@ class Editor:
         text, people = " ".join(self.sentences), opening_words(self._reading)
         if (not text or self._left_out(text)) and people not in self._openings:
             return people
+        # With the subject's first words given, the model has no room to describe anyone.
+        barer = barer_opening(people, self._keywords)
+        if not text and barer not in self._openings:
+            return barer
         goes_on = f"{text} {GOING_ON[any(map(topics_of, self.sentences[1:]))]}"
         has_tries = len(self._openings) < MOST_TRIES and goes_on not in self._openings
         return goes_on if text and count_words(text) < least and has_tries else None
@@ -99,24 +118,53 @@ class Editor:
             openers, key=lambda pair: self._left_out(pair[0]), default=("", self._drafts[0])
         )
         kept = [opener] if opener else []
+        lists: list[tuple[str, list[str]]] = []
         for draft in sorted(self._drafts, key=lambda draft: draft is not own):
-            for previous, drafted in pairwise(draft.sentences):
+            for previous, text in pairwise(draft.sentences):
                 # After a dropped sentence, "she" would point at someone else.
-                orphaned = _LEANS_BACK.match(drafted) and not self.passes(previous)
-                if not orphaned and (draft is own or not self._is_enough(kept)):
-                    text = self._pruned(drafted, kept)
+                if _LEANS_BACK.match(text) and not self.passes(previous):
+                    continue
+                if (found := topics_of(text)) and _LISTS.search(found[0]):
+                    lists.append(found)
+                elif draft is own or not self._is_enough(self._with_topics(kept, lists)):
+                    text = self._pruned(text, kept)
                     kept += [text] if self._is_new(text, kept) and self.passes(text) else []
-        return self._fitted(kept)
+        return self._fitted(self._with_topics(kept, lists))
 
     def _openers(self, draft: Draft) -> list[str]:
         """Its first sentence if that passes, or else a form of it that claims less."""
-        for text in draft.sentences[:1]:
+        for text in map(without_idle_words, draft.sentences[:1]):
             plain = without_descriptors(text, list(self._reading.cast.named_in(text)))
-            return list(filter(self.passes, (text, as_equals(text), plain, as_equals(plain))))[:1]
+            forms = (text, as_equals(text), plain, as_equals(plain))
+            return [form for form in forms if self._has_subject(form) and self.passes(form)][:1]
         return []
 
+    def _has_subject(self, text: str) -> bool:
+        """Not names alone, nor a subject that the episode only brushes, such as a show's motto."""
+        names = " ".join(name for name, _, _ in self._reading.cast.named_in(text))
+        subject = _SUBJECT.search(text)
+        if subject and self._dwelling(subject[1]) < LEAST_DWELLING_ON_SUBJECT:
+            return False
+        return bool(self._verifier.content(text) - self._verifier.content(names))
+
+    def _with_topics(self, kept: list[str], lists: Sequence[tuple[str, list[str]]]) -> list[str]:
+        """End on one list: of all the drafts' topics, those that the episode dwells on most."""
+        offered = list(dict.fromkeys(topic for _, topics in lists for topic in topics))
+        chosen: list[str] = []
+        whole = kept
+        for topic in sorted(offered, key=self._dwelling, reverse=True):
+            is_minor = self._dwelling(topic) < LEAST_DWELLING.get(len(chosen), math.inf)
+            if is_minor and self._is_enough(whole):
+                break
+            if self._is_new(topic, [*kept, *chosen]) and self._verifier.bears_out(topic):
+                more = sorted([*chosen, topic], key=offered.index)
+                text = f"{lists[0][0].replace(' also ', ' ')}{listed(more)}."
+                if self.passes(text):
+                    chosen, whole = more, [*kept, text]
+        return whole
+
     def _pruned(self, text: str, kept: Sequence[str]) -> str:
-        """A list of topics keeps those that are new, and closely borne out."""
+        """What one person is said to explain keeps the items that are new, and borne out."""
         lead, topics = topics_of(text) or ("", [])
         sound: list[str] = []
         for topic in topics:
@@ -140,27 +188,3 @@ class Editor:
 
     def _is_enough(self, texts: Sequence[str]) -> bool:
         return count_words(" ".join(texts)) >= self._recipe.min_words
-
-
-def main_people(reading: Reading) -> list[Participant]:
-    """Those whom a summary must name. A crowd need not be listed."""
-    sure = [
-        person
-        for person in reading.cast.participants
-        if person.labels
-        or person.role != "speaker"
-        or person.name in reading.staged.episode.people
-        or (" " in person.name and "company" in person.ways())
-    ]
-    return sure if len(sure) <= MOST_NAMED else []
-
-
-def opening_words(reading: Reading) -> str:
-    """A true start for a second draft, from who takes part."""
-    people = main_people(reading)
-    guests = [person.name for person in people if person.role == "guest"]
-    others = [person.name for person in people if person.role != "guest"]
-    # "A and B talk with C" makes hosts of both, which the checks allow only where it is known.
-    if guests and (len(others) < 2 or all(person.role != "speaker" for person in people)):
-        return f"{listed(others) or 'The host'} talk{'s' * (len(others) < 2)} with {listed(guests)}"
-    return f"{listed(others + guests)} discuss" if others[1:] else listed(others) or "This"

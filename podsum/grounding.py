@@ -36,9 +36,12 @@ LEAST_NUMBER_SHARE = 0.5  # of how well any place fits a sentence, for the place
 LEAST_TOPIC_SHARE = 0.8
 LEAST_IN_ONE_SENTENCE = 0.85
 MOST_EVIDENCE = 5
+DWELLING_SENTENCES = 8
 
-_UNNAMED_COMPANY = re.compile(r"\band (?:a co-host|others) (?:talk|discuss|about)")
-_NAMED_TWICE = re.compile(r"\b([A-Z][\w ]+)(?:,| and) \1\b")
+_UNNAMED_COMPANY = re.compile(
+    r"\b(?:and|with) (?:(?:a|his|her|their) co-host|others) (?:talk|discuss|about)"
+)
+_NAMED_TWICE = re.compile(r"\b([A-Z][\w ]+)(?:,| and) \1\b|\b([A-Z]\w+ [A-Z]\w+)\b.*, \2,")
 _SPEAKS = re.compile(r"(?:, an? [^,]+,)? (?:also )?(?:says|said|argues|explains|describes|warns)")
 
 
@@ -110,6 +113,11 @@ class Verifier:
         near, within = (self._concordance.coverage(terms, reach=reach) for reach in (1, 0))
         together = (near >= LEAST_TOPIC_SHARE) & (within >= LEAST_IN_ONE_SENTENCE * asserts(topic))
         return bool(together.any())
+
+    def dwelling(self, topic: str) -> float:
+        """How near a topic's nearest few sentences are. A passing remark has only one."""
+        few = min(DWELLING_SENTENCES, 1 + len(self._reading.spoken) // 40)
+        return float(np.sort(self._likeness(self._encoder.embed([topic])[0]))[-few:].mean())
 
     def content(self, text: str) -> set[str]:
         return set(self._terms(text)) - self._reporting

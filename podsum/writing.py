@@ -39,10 +39,11 @@ def write_summaries(
     if recipe.generator is None:
         return [Written(_quoted(reading, recipe), "extractive") for reading in readings]
     generator = models.generator(recipe)
-    editors = [Editor(reading, recipe, models) for reading in readings]
+    episodes = list(zip(readings, keywords, strict=True))
+    editors = [Editor(reading, recipe, models, words) for reading, words in episodes]
     firsts = [
         _request(brief(reading, recipe, words, generator.fits), recipe)
-        for reading, words in zip(readings, keywords, strict=True)
+        for reading, words in episodes
     ]
     asking = list(zip(editors, firsts, strict=True))
     while asking:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from podsum.claims import as_equals, listed, topics_of
+from podsum.claims import as_equals, listed, topics_of, without_descriptors
 
 
 @pytest.mark.parametrize(
@@ -14,6 +14,7 @@ from podsum.claims import as_equals, listed, topics_of
         ["the difference between ebb and flow", "the role of wind"],
         ["finding the rarest apple, the Lantern, behind a shed"],
         ["Kew, a garden in London", "the cost of seeds"],
+        ["Kew, a garden for ferns, palms and cacti", "the cost of seeds"],
     ],
 )
 def test_a_list_is_split_only_between_its_topics(topics):
@@ -34,3 +35,13 @@ def test_splitting_a_list_loses_no_word_but_its_joints(words):
 
 def test_people_whose_roles_are_unknown_talk_as_equals():
     assert as_equals("Ada and Bo talk with Cy about bees.") == "Ada, Bo and Cy discuss bees."
+    assert as_equals("Ada and Bo talk with each other about bees.") == "Ada and Bo discuss bees."
+
+
+def test_a_description_is_cut_only_where_a_sentence_remains():
+    text = "Ada talks with Bo, a maker of Hive, a tool that is quick, small and free."
+    mentions = [("Ada", 0, 3), ("Bo", 15, 17)]
+    assert without_descriptors(text, mentions) == "Ada talks with Bo."
+    assert (
+        without_descriptors("Bo, a pilot, explains tides.", [("Bo", 0, 2)]) == "Bo explains tides."
+    )

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from podsum.editing import opening_words
+from podsum.editing import Editor
+from podsum.first_words import opening_words
 from podsum.grounding import Verifier
 from podsum.recipe import MINILM, RECIPES
 from podsum.terms import Terms
@@ -115,6 +116,20 @@ def test_true_words_from_two_places_do_not_make_a_topic(written_from):
     joined = NETS.replace("cover ", "cover how drones lift porridge and ")
     written, _ = written_from([f"{OPENER} {COUNT} {joined}"])
     assert written.summary.text == f"{OPENER} {COUNT} {NETS}"
+
+
+def test_two_lists_of_topics_become_one(written_from):
+    lists = "They cover abandoned fishing nets. They also cover beaches cleaned by volunteers."
+    written, _ = written_from([f"{OPENER} {COUNT} {lists}"])
+    ending = "They cover abandoned fishing nets and beaches cleaned by volunteers."
+    assert written.summary.text == f"{OPENER} {COUNT} {ending}"
+
+
+def test_an_opening_without_a_subject_is_started_from_the_chief_keyword(interview, models):
+    editor = Editor(interview, RECIPES["default"], models, ["seals"])
+    for opening in ("", "Mara Quill talks with Tobias Renn"):
+        editor.take([f"Mara Quill talks with Tobias Renn. {COUNT}"], opening)
+    assert editor.next_opening(32) == "Mara Quill talks with Tobias Renn about seals"
 
 
 def test_with_too_little_left_the_summary_is_quoted_and_says_so(written_from):

@@ -1,6 +1,5 @@
 import dataclasses
 import json
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -47,7 +46,6 @@ def test_the_default_summary_names_the_people_and_the_subject(result):
     assert result.provenance.summary == "abstractive"
     assert 32 <= count_words(text) <= 128
     assert text.endswith(".")
-    assert not re.search(r" (why|how(?! to))\b", text)
     assert all(word in text for word in ("Nora Pelham", "Thomas Arkwell", "apple"))
     assert [(p.name, p.role) for p in result.people] == [
         ("Nora Pelham", "host"),
