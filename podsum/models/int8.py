@@ -34,7 +34,8 @@ def quantize(model: Any, folder: Path, dtype: torch.dtype) -> None:
 def _hadamard(dtype: torch.dtype) -> torch.Tensor:
     with torch.inference_mode(False):
         pair = torch.tensor([[1.0, 1.0], [1.0, -1.0]])
-        return (reduce(torch.kron, [pair] * (BLOCK.bit_length() - 1)) / BLOCK**0.5).to(dtype)
+        whole: torch.Tensor = reduce(torch.kron, [pair] * (BLOCK.bit_length() - 1))
+        return whole.div(BLOCK**0.5).to(dtype)
 
 
 def _rounded(rows: torch.Tensor, levels: int) -> tuple[torch.Tensor, torch.Tensor]:

@@ -128,7 +128,7 @@ class Tuned:
         texts = [sure + unsure for sure, unsure in zip(known, guessed, strict=True)]
         states = self._decoder.extend(memories, texts).split(list(map(len, texts)))
         wanted = [own[len(sure) - 1 :] for own, sure in zip(states, known, strict=True)]
-        return self._decoder.logits(torch.cat(wanted)).cpu().split(list(map(len, wanted)))
+        return list(self._decoder.logits(torch.cat(wanted)).cpu().split(list(map(len, wanted))))
 
     def _choose(self, scores: torch.Tensor, draft: list[int], request: Request) -> int | None:
         """The next token, or None at the end. There is no end before the least words."""

@@ -180,8 +180,13 @@ def test_an_upload_overtakes_500_backfill_episodes_in_both_roles(deploy, fault):
     before = len(worker.lines())
     running.release()
     site.result("new", status="ready")
-    lines = worker.lines()[before:]
-    starts = [line["episode_id"] for line in lines if line["message"].startswith(("stag", "summ"))]
-    assert starts[:2] == ["new", "new"]
+
+    def steps():
+        return [(line.get("episode_id"), line["message"].split()[0]) for line in worker.lines()]
+
+    eventually(lambda: ("new", "published") in steps())
+    meanwhile = steps()[before : steps().index(("new", "published"))]
+    assert {id for id, step in meanwhile if step in ("staging", "summarizing")} == {"new"}
+    assert sum(step == "published" for _, step in meanwhile) <= 2  # the jobs in flight
     done = len(site.seen("summaries"))
     eventually(lambda: len(site.seen("summaries")) > done + 2, "the backfill to go on")
