@@ -7,8 +7,8 @@ from podsum.writing import write_summary
 
 TRUE = (
     "Mara Quill talks with Tobias Renn, a marine biologist, about the seals in the bay. "
-    "They cover why abandoned fishing nets are a danger to young seals. "
-    "Renn explains how drones photograph the colony without frightening the pups."
+    "Renn explains how drones photograph the colony without frightening the pups. "
+    "They cover why abandoned fishing nets are a danger to young seals."
 )
 
 
