@@ -15,6 +15,8 @@ from podsum.result import Summary, SummarySentence
 from podsum.spoken import count_words
 
 HEADLINE_CHARACTERS = 90
+SHORTEST_SHARE = 2 / 3  # of the least words: a short checked summary reads better than quotes
+SHORT = "the summary is shorter than asked, since no more of it passed the checks"
 FALLBACK = "too little of the generator's text was usable, so the summary is extractive"
 
 
@@ -68,10 +70,12 @@ def _request(prompt: str, recipe: Recipe) -> Request:
 
 
 def _written(editor: Editor, reading: Reading, recipe: Recipe, least: int) -> Written:
-    if not least <= count_words(" ".join(editor.sentences)) <= recipe.max_words:
+    words = count_words(" ".join(editor.sentences))
+    if not words or words < least * (SHORTEST_SHARE if recipe.verify else 1):
         return Written(_quoted(reading, recipe), "extractive", editor.rejected, (FALLBACK,))
     lines = [(text, editor.check(text).evidence) for text in editor.sentences]
-    return Written(_summary(reading, lines, editor.headline()), "abstractive", editor.rejected)
+    summary = _summary(reading, lines, editor.headline())
+    return Written(summary, "abstractive", editor.rejected, (SHORT,) if words < least else ())
 
 
 def _quoted(reading: Reading, recipe: Recipe) -> Summary:

@@ -132,6 +132,12 @@ def test_an_opening_without_a_subject_is_started_from_the_chief_keyword(intervie
     assert editor.next_opening(32) == "Mara Quill talks with Tobias Renn about seals"
 
 
+def test_a_summary_that_is_just_short_is_kept_and_says_so(written_from):
+    written, _ = written_from([f"{OPENER} {COUNT}"])
+    assert (written.kind, written.summary.text) == ("abstractive", f"{OPENER} {COUNT}")
+    assert "shorter than asked" in written.notes[0]
+
+
 def test_with_too_little_left_the_summary_is_quoted_and_says_so(written_from):
     written, _ = written_from([WRONG])
     assert written.kind == "extractive"
