@@ -35,7 +35,7 @@ roles:
     maxReplicas: 12
     gpus: 0
     resources:
-      requests: {cpu: "2", memory: 4Gi}
+      requests: {cpu: "2", memory: 5Gi}
 
 # For the roles that have gpus.
 gpu:
