@@ -156,7 +156,7 @@ class Editor:
             is_minor = self._dwelling(topic) < LEAST_DWELLING.get(len(chosen), math.inf)
             if is_minor and self._is_enough(whole):
                 break
-            if self._is_new(topic, [*kept, *chosen]) and self._verifier.bears_out(topic):
+            if self._adds(topic, [*kept, *chosen]):
                 more = sorted([*chosen, topic], key=offered.index)
                 text = f"{lists[0][0].replace(' also ', ' ')}{listed(more)}."
                 if self.passes(text):
@@ -168,9 +168,12 @@ class Editor:
         lead, topics = topics_of(text) or ("", [])
         sound: list[str] = []
         for topic in topics:
-            if self._is_new(topic, [*kept, *sound]) and self._verifier.bears_out(topic):
+            if self._adds(topic, [*kept, *sound]):
                 sound.append(topic)
         return text if sound == topics else f"{lead}{listed(sound)}." if sound else ""
+
+    def _adds(self, topic: str, earlier: Sequence[str]) -> bool:
+        return self._is_new(topic, earlier) and self._verifier.bears_out(topic)
 
     def _left_out(self, text: str) -> int:
         named = {name for name, _, _ in self._reading.cast.named_in(text)}
