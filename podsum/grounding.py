@@ -66,7 +66,10 @@ class Verifier:
         self._metadata = f"{staged.episode.show or ''}. {staged.episode.title or ''}"
         labels = [label for person in self._people.values() for label in person.labels]
         self._stated = set(self._terms(" ".join([self._metadata, *self._people, *labels])))
-        texts = {index: staged.sentences[index].text for index in reading.spoken}
+        texts = {
+            index: " ".join({staged.sentences[index].text: 0, reading.respelled(index): 0})
+            for index in reading.spoken
+        }
         self._concordance = Concordance(texts, len(staged.sentences), self._terms)
         self._spoken = np.isin(np.arange(len(staged.sentences)), reading.spoken)
 

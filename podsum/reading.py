@@ -10,10 +10,10 @@ from podsum.features import feature_rows
 from podsum.models.library import Models
 from podsum.people.cast import Cast
 from podsum.people.finding import find_participants
-from podsum.people.names import name_words
 from podsum.recipe import Recipe
 from podsum.result import Evidence, Person
 from podsum.selection import outside, quotable
+from podsum.spelling import coined_spellings, people_spellings, respell
 from podsum.staged import Staged
 from podsum.staging import embed_title
 from podsum.vectors import Mask, Vectors, unit
@@ -29,6 +29,7 @@ class Reading:
     spoken: list[int]
     allowed: Mask
     cast: Cast
+    spellings: dict[str, str]
 
     def evidence(self, indices: Iterable[int]) -> tuple[Evidence, ...]:
         found = [self.staged.sentences[index] for index in sorted(set(indices))]
@@ -70,13 +71,8 @@ class Reading:
         )
 
     def respelled(self, index: int) -> str:
-        """A sentence with each misheard full name as the metadata or the label spells it."""
-        text = self.staged.sentences[index].text
-        for person in self.cast.participants:
-            for heard in {mention.name for mention in person.mentions}:
-                if len(name_words(heard)) > 1 and name_words(heard) != name_words(person.name):
-                    text = text.replace(heard, person.name)
-        return text
+        """A sentence with each misheard name as the metadata or the label spells it."""
+        return respell(self.staged.sentences[index].text, self.spellings)
 
 
 def read(staged: Staged, recipe: Recipe, models: Models) -> Reading:
@@ -106,4 +102,8 @@ def _reading(staged: Staged, embeddings: Vectors, scores: Vectors, models: Model
     spoken = np.flatnonzero(outside(staged.adverts, len(sentences))).tolist()
     tag = models.names().people_in if staged.language == "en" else None
     cast = Cast(find_participants(staged.episode, sentences, spoken, tag), sentences, spoken)
-    return Reading(staged, embeddings, scores, spoken, quotable(sentences, staged.adverts), cast)
+    typed = f"{staged.episode.show or ''} {staged.episode.title or ''}"
+    said = " ".join(sentences[index].text for index in spoken)
+    spellings = people_spellings(cast.participants) | coined_spellings(typed, said, staged.language)
+    allowed = quotable(sentences, staged.adverts)
+    return Reading(staged, embeddings, scores, spoken, allowed, cast, spellings)

@@ -9,6 +9,7 @@ from functools import cache
 
 import numpy as np
 import Stemmer
+import wordfreq
 from spacy.util import get_lang_class
 
 from podsum.vectors import Mask, Vectors, moving_mean
@@ -35,6 +36,13 @@ def stop_words(language: str) -> frozenset[str]:
         return frozenset(get_lang_class(language).Defaults.stop_words)
     except ImportError:  # spaCy's word for a language that it does not know
         return frozenset()
+
+
+@cache
+def frequencies(language: str) -> Mapping[str, float]:
+    """The share of all text that each common word makes up. Empty for an unknown language."""
+    known = language in wordfreq.available_languages("small")
+    return wordfreq.get_frequency_dict(language, "small") if known else {}
 
 
 def words_of(text: str) -> list[str]:

@@ -11,13 +11,14 @@ import numpy as np
 from podsum.models.encoder import Encoder
 from podsum.reading import Reading
 from podsum.result import Chapter
-from podsum.terms import Terms, stop_words
+from podsum.terms import Terms, frequencies, stop_words
 from podsum.vectors import Vectors
 
 KEYWORDS = 10
 CANDIDATES = 48
 TITLE_CHARACTERS = 39
 MOST_CHAPTERS = 20
+RARE = 3e-6  # of all text; anything rarer is no more telling
 
 # A run of content words is taken for a noun phrase when one of these stands before it.
 _BEFORE_NOUNS = frozenset(
@@ -30,12 +31,13 @@ _AFTER_NOUNS = frozenset(
 _PAST = re.compile(r"[a-z]{2}[^e]ed$")
 _ADVERB_OR_CONTRACTION = re.compile(r"['’]|^[a-z]{3,}[^aeiobp]ly$|^[a-z]{3,}ely$")
 _VAGUE = frozenset(
-    """near inside outside past ago oh hey hi wow best idea end talk work pretty actual cool
+    """near inside outside past ago oh hey hi wow gosh heck best idea end talk work pretty actual cool
     thing things stuff lot lots bit kind sort way ways time times people person today
     episode podcast show year years day days week couple bunch point example question
     sense fact course like yeah okay right good great little big new different actually
     basically just um uh going gonna want need know think said says got gets comes goes
-    means looks makes""".split()
+    means looks makes conversation conversations moment second minute guy guys
+    instance terms aspect scenario topic""".split()
 )
 
 
@@ -53,9 +55,9 @@ def keywords_and_chapters(
     texts = sorted({phrase for group in groups for phrase in group})
     vectors = dict(zip(texts, encoder.embed(texts), strict=True))
 
-    def ranked(group: Counter[str], run: range) -> list[str]:
+    def ranked(group: dict[str, float], run: range) -> list[str]:
         theme = reading.theme(run)
-        return sorted(group, key=lambda p: -float(vectors[p] @ theme) * math.log(2 + group[p]))
+        return sorted(group, key=lambda p: -float(vectors[p] @ theme) * group[p])
 
     keywords = _distinct(ranked(groups[0], range(len(sentences))), terms)[:KEYWORDS]
     chapters: list[Chapter] = []
@@ -100,16 +102,28 @@ def _sections(reading: Reading) -> list[range]:
     return [range(*edges) for edges in pairwise(sorted(cuts))]
 
 
-def _phrases(reading: Reading, run: range, terms: Terms, most: int) -> Counter[str]:
-    """The commonest noun phrases of a stretch, each in its commonest spelling."""
+def _phrases(reading: Reading, run: range, terms: Terms, most: int) -> dict[str, float]:
+    """The most telling noun phrases of a stretch, each in its commonest spelling, with a weight."""
+    language = reading.staged.language
     spellings: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
     for index in (index for index in run if reading.allowed[index]):
-        for phrase in _noun_phrases(reading.respelled(index), reading.staged.language):
+        for phrase in _noun_phrases(reading.respelled(index), language):
             if len(phrase) <= TITLE_CHARACTERS:
-                spellings[tuple(terms(phrase))][phrase] += len(phrase.split())
-    counts = Counter({c.most_common(1)[0][0]: c.total() for key, c in spellings.items() if key})
-    topics = (pair for pair in counts.most_common() if not any(reading.cast.named_in(pair[0])))
-    return Counter(dict(islice(topics, most)))
+                spellings[tuple(terms(phrase))][phrase] += 1
+    words = sum(reading.staged.sentences[index].words for index in run)
+    counts = {own.most_common(1)[0][0]: own.total() for key, own in spellings.items() if key}
+    weights = {phrase: _weight(phrase, count, words, language) for phrase, count in counts.items()}
+    best = sorted(weights, key=weights.__getitem__, reverse=True)
+    topics = (phrase for phrase in best if not any(reading.cast.named_in(phrase)))
+    return {phrase: weights[phrase] for phrase in islice(topics, most)}
+
+
+def _weight(phrase: str, count: int, words: int, language: str) -> float:
+    """It grows with the count, and with how far that is above any text's: "life" seldom is."""
+    parts = phrase.lower().split()
+    usual = min(frequencies(language).get(part, RARE) for part in parts) / 10 ** (len(parts) - 1)
+    surprise = math.log(1 + count / (words * max(usual, RARE)))
+    return math.log(count + 0.3) * surprise * math.sqrt(len(parts))
 
 
 def _noun_phrases(text: str, language: str) -> Iterator[str]:

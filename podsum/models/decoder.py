@@ -1,6 +1,7 @@
 """A causal language model that reads each prompt once, and then extends several texts together."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -26,17 +27,20 @@ class Memory:
     length: int = 0
     layers: dict[int, tuple[torch.Tensor, torch.Tensor]] = field(default_factory=dict)
 
-    def attend(
-        self, layer: int, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float
-    ) -> torch.Tensor:
-        """Remember the new tokens, and let them see all before. Takes (heads, tokens, width)."""
-        heads, new, width = query.shape
+    def remember(self, layer: int, key: torch.Tensor, value: torch.Tensor) -> None:
+        """Takes the new tokens as (heads, tokens, width)."""
+        heads, new, width = key.shape
         if layer not in self.layers:
-            shape = (len(key), self.capacity, width)
+            shape = (heads, self.capacity, width)
             self.layers[layer] = key.new_zeros(shape), value.new_zeros(shape)
+        for kept, added in zip(self.layers[layer], (key, value), strict=True):
+            kept[:, self.length : self.length + new] = added
+
+    def attend(self, layer: int, query: torch.Tensor, scale: float) -> torch.Tensor:
+        """Let the tokens that were last remembered see all before them."""
+        heads, new, width = query.shape
         end = self.length + new
         keys, values = self.layers[layer]
-        keys[:, self.length : end], values[:, self.length : end] = key, value
         # On a CPU, plain products beat the fused kernel several times over. A few tokens take the
         # whole buffers, since a slice is copied; many take few heads at a time, to stay in cache.
         few = new < FEW_TOKENS
@@ -53,6 +57,10 @@ class Memory:
         return torch.cat(outputs).view(heads, new, width)
 
 
+class _Remembered(Exception):
+    """Ends a reading at the last layer's keys and values, since nothing uses what would follow."""
+
+
 def _attend(
     module: Any,
     query: torch.Tensor,
@@ -63,13 +71,18 @@ def _attend(
     scaling: float,
     memories: Sequence[Memory],
     counts: list[int],
+    last_layer: int | None,
     **_options: Any,
 ) -> tuple[torch.Tensor, None]:
     """The texts' new tokens come end to end in one row, so nothing is padded."""
-    parts = (tensor[0].to(value.dtype).split(counts, 1) for tensor in (query, key, value))
+    queries, keys, values = (t[0].to(value.dtype).split(counts, 1) for t in (query, key, value))
+    for memory, *own in zip(memories, keys, values, strict=True):
+        memory.remember(module.layer_idx, *own)
+    if module.layer_idx == last_layer:
+        raise _Remembered
     outputs = [
-        memory.attend(module.layer_idx, *tensors, scaling)
-        for memory, *tensors in zip(memories, *parts, strict=True)
+        memory.attend(module.layer_idx, own, scaling)
+        for memory, own in zip(memories, queries, strict=True)
     ]
     return torch.cat(outputs, 1).transpose(0, 1)[None], None
 
@@ -100,12 +113,25 @@ class Decoder:
         """The memory of a prompt, with `room` for that many tokens more."""
         memory = Memory(len(tokens) + room)
         chunk = len(tokens) if self.device.is_cuda else CPU_CHUNK
-        for at in range(0, len(tokens), chunk):
-            self.extend([memory], [tokens[at : at + chunk]])
+        for piece in (tokens[at : at + chunk] for at in range(0, len(tokens), chunk)):
+            with suppress(_Remembered):
+                self._run([memory], [piece], self.model.config.num_hidden_layers - 1)
+            memory.length += len(piece)
         return memory
 
     def extend(self, memories: Sequence[Memory], texts: Sequence[Sequence[int]]) -> torch.Tensor:
         """Append tokens to each memory. Gives the last layer's state for all of them, in order."""
+        states = self._run(memories, texts)
+        for memory, tokens in zip(memories, texts, strict=True):
+            memory.length += len(tokens)
+        return states
+
+    def _run(
+        self,
+        memories: Sequence[Memory],
+        texts: Sequence[Sequence[int]],
+        last_layer: int | None = None,
+    ) -> torch.Tensor:
         counts = [len(tokens) for tokens in texts]
         places = [m.length + at for m, n in zip(memories, counts, strict=True) for at in range(n)]
         row = torch.tensor([[t for tokens in texts for t in tokens]], device=self.device.name)
@@ -115,9 +141,8 @@ class Decoder:
             use_cache=False,
             memories=memories,
             counts=counts,
+            last_layer=last_layer,
         ).last_hidden_state[0]
-        for memory, count in zip(memories, counts, strict=True):
-            memory.length += count
         return states
 
     def logits(self, states: torch.Tensor) -> torch.Tensor:

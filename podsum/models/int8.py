@@ -23,11 +23,12 @@ def quantize(model: Any, folder: Path, dtype: torch.dtype) -> None:
         for path in folder.glob("*.safetensors")
         for name in safe_open(path, "pt").offset_keys()
     }
+    rounder = _Rounder()
     for name, layer in list(model.named_modules()):
         if isinstance(layer, torch.nn.Linear) and layer.in_features % BLOCK == 0:
             key = model.all_tied_weights_keys.get(f"{name}.weight", f"{name}.weight")
             weight = safe_open(files[key], "pt").get_tensor(key)
-            model.set_submodule(name, Int8Linear(weight, layer.bias, dtype))
+            model.set_submodule(name, Int8Linear(weight, layer.bias, dtype, rounder))
 
 
 @cache
@@ -39,10 +40,28 @@ def _hadamard(dtype: torch.dtype) -> torch.Tensor:
 
 
 def _rounded(rows: torch.Tensor, levels: int) -> tuple[torch.Tensor, torch.Tensor]:
-    """Rotate each row, and give it as whole numbers within ±`levels`, and the size of one step."""
-    rotated = (rows.reshape(-1, BLOCK) @ _hadamard(rows.dtype)).view(-1, rows.shape[-1])
-    step = rotated.abs().amax(-1, keepdim=True).clamp_(min=1e-6).float().div_(levels)
-    return rotated.float().div_(step).round_(), step
+    """Rotate each row, and give it as bytes within `levels` of `levels + 1`, and one step's size."""
+    rotated = (rows.reshape(-1, BLOCK) @ _hadamard(rows.dtype)).view(-1, rows.shape[-1]).float()
+    step = torch.maximum(rotated.amax(-1, keepdim=True), -rotated.amin(-1, keepdim=True))
+    # The step is one that the rows' own type holds exactly, and never too small.
+    step = step.clamp_(min=1e-6).div_(levels - 0.5).to(rows.dtype)
+    middle = torch.tensor(levels + 1.5)  # the half rounds, since a conversion only cuts
+    return torch.addcmul(middle, rotated, 1 / step.float(), out=rotated).to(torch.uint8), step
+
+
+class _Rounder:
+    """Keeps its last answer, since up to three layers in a row are given the same input."""
+
+    def __init__(self) -> None:
+        # Without VNNI, products are summed in 16 bits, which full-sized inputs would overflow.
+        self.levels = 127 if torch.cpu._is_vnni_supported() else 63
+        self._last: tuple[torch.Tensor, tuple[torch.Tensor, torch.Tensor]] | None = None
+
+    def __call__(self, inputs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        last = self._last
+        if last is None or last[0] is not inputs:
+            last = self._last = inputs, _rounded(inputs, self.levels)
+        return last[1]
 
 
 class Int8Linear(torch.nn.Module):
@@ -51,26 +70,30 @@ class Int8Linear(torch.nn.Module):
     spreads those values out, and leaves the product as it was.
     """
 
-    def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None, dtype: torch.dtype) -> None:
+    def __init__(
+        self,
+        weight: torch.Tensor,
+        bias: torch.Tensor | None,
+        dtype: torch.dtype,
+        rounder: _Rounder | None = None,
+    ) -> None:
         super().__init__()
-        whole = torch.empty_like(weight, dtype=torch.int8)
+        whole = torch.empty_like(weight, dtype=torch.uint8)
         self._steps = torch.empty(len(weight))
         for at in range(0, len(weight), 256):  # pieces that stay in the processor's cache
             whole[at : at + 256], steps = _rounded(weight[at : at + 256].to(dtype), 127)
             self._steps[at : at + 256] = steps[:, 0]
-        self._weight = torch.ops.onednn.qlinear_prepack(whole, None)
+        self._weight = torch.ops.onednn.qlinear_prepack(whole.sub_(128).view(torch.int8), None)
         self._zeros = torch.zeros(len(weight), dtype=torch.int32)
         self._bias = None if bias is None else bias.detach().to(dtype)
-        # Without VNNI, products are summed in 16 bits, which full-sized inputs would overflow.
-        self._levels = 127 if torch.cpu._is_vnni_supported() else 63
+        self._round = rounder or _Rounder()
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        whole, step = _rounded(inputs, self._levels)
-        zero = self._levels + 1
+        whole, step = self._round(inputs)
         outputs: torch.Tensor = torch.ops.onednn.qlinear_pointwise.default(
-            *(whole.add_(zero).to(torch.uint8), 1.0, zero),
+            *(whole, 1.0, self._round.levels + 1),
             *(self._weight, self._steps, self._zeros, None),
-            *(1.0, 0, torch.float32, "none", [], ""),
+            *(1.0, 0, inputs.dtype, "none", [], ""),
         )
-        outputs = outputs.mul_(step).to(inputs.dtype).view(*inputs.shape[:-1], -1)
+        outputs = outputs.mul_(step).view(*inputs.shape[:-1], -1)
         return outputs if self._bias is None else outputs + self._bias

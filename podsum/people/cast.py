@@ -18,11 +18,13 @@ _I = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur)\b")
 _YOU = re.compile(r"(?i)\byour?\b(?! know)")
 _THIRD = re.compile(r"(?i)\b(?:s?he|his|her)\b")
 _IS = re.compile(
-    r"(?i)(?:^|\b(?:I|s?he|you|who))(?:,? (?:is|am|are|works? as)|['’](?:s|m|re)),? |^,? ?[,—-] "
+    r"(?i)(?:^|^,? who|\b(?:I|s?he|you))(?:,? (?:is|am|are|works? as)|['’](?:s|m|re)),? "
+    r"|^,? ?[,—-] "
 )
 _JOB_BEFORE = re.compile(
     rf"(?i)\b(?:by|is|with|welcome|to|have|guest),? ([^,]*\b{JOB}[^,]*?),? (?:{HONORIFIC}\.? )?$"
 )
+_STRANGER = re.compile(r"\b(?:to|with|by|about|met|named) [A-Z][a-z]+ [A-Z][a-z]+")
 _NEXT_PERSON = re.compile(r"(?i)\b(?:and|with|by|is|to|welcome|guest|told|but|while)\b")
 
 
@@ -33,6 +35,7 @@ class Remark:
     sentence: int
     before: str
     after: str
+    by_name: bool
 
 
 class Cast:
@@ -90,7 +93,7 @@ class Cast:
             ):
                 continue
             openings = [remark.after[match.end() :] for match in _IS.finditer(remark.after)]
-            openings += _JOB_BEFORE.findall(remark.before)
+            openings += _JOB_BEFORE.findall(remark.before) if remark.by_name else []
             if phrase := next(filter(None, map(job_phrase, openings)), None):
                 return phrase, remark.sentence
         return None
@@ -125,6 +128,8 @@ class Cast:
                     anchors.append((meant, match.start(), match.start()))
                     named_at = index if pattern is _THIRD else named_at
             self._share_out(index, sorted(anchors, key=lambda anchor: anchor[1]))
+            if _STRANGER.search(text, max((end for _, _, end in anchors), default=0)):
+                subject = None  # the next "he" is someone outside the cast
 
     def _share_out(self, index: int, anchors: Sequence[tuple[str, int, int]]) -> None:
         """Words between two people go to the first, up to the word that leads to the second."""
@@ -135,7 +140,7 @@ class Cast:
             if high < len(text) and anchors[at + 1][2] > high:
                 leads = [m.start() for m in _NEXT_PERSON.finditer(text, end, high)]
                 high = leads[-1] if leads else high
-            self.remarks[name].append(Remark(index, text[low:start], text[end:high]))
+            self.remarks[name].append(Remark(index, text[low:start], text[end:high], end > start))
             low = high
 
     def _listeners(self, spoken: Sequence[int]) -> dict[int, str | None]:

@@ -81,6 +81,7 @@ def find_participants(
 
     for person in people[listed:]:
         person.name = _best_spelling(person, [n for n in titled if _match(n, people) is person])
+    people = _without_doubles(people, listed)
     _label_by_introduction(people, sentences)
     people = [
         person
@@ -184,8 +185,22 @@ def _best_spelling(person: Participant, in_title: Sequence[str]) -> str:
     introduced = [m.name for m in person.mentions if m.way != "mentioned"]
     # "I'm Dan" and a passing "Dan Brown" are two people; "Hi Dan" after it may well be one.
     passing = [] if person.labels or "self" in person.ways() else [m.name for m in person.mentions]
-    spellings = [*in_title, person.name, *introduced, *passing]
+    labels = [plain_name(label) for label in sorted(person.labels)]
+    # The tagger takes the "Ada Day" of a title for the Ada Byron of a label.
+    titled = [name for name in in_title if all(likeness(name, label) for label in labels)]
+    spellings = [*titled, person.name, *labels, *introduced, *passing]
     return next((name for name in spellings if len(name_words(name)) > 1), spellings[0])
+
+
+def _without_doubles(people: Sequence[Participant], listed: int) -> list[Participant]:
+    """Two ways to mishear a first name show as one person only once the surname is known."""
+    kept = list(people[:listed])
+    for person in people[listed:]:
+        if not person.labels and (same := _match(person.name, kept)):
+            same.mentions += person.mentions
+        else:
+            kept.append(person)
+    return kept
 
 
 def _label_by_introduction(people: Sequence[Participant], sentences: Sequence[Sentence]) -> None:

@@ -30,7 +30,7 @@ def _compiled(patterns: dict[Way, str]) -> dict[Way, re.Pattern[str]]:
 _BEFORE = _compiled(
     {
         "host": rf"\b(?:hosted by|(?:your|my|our|fellow|guest|^) ?(?:\w+ )?(?:co-? ?)?hosts?"
-        rf"(?: today| this week| for \w+)?(?: is| are)?[,:]?(?: as always,?)?) {_TITLE}$",
+        rf"(?: today| this week| for \w+)?(?: is| are| named)?[,:]?(?: as always,?)?) {_TITLE}$",
         "self": rf"\b(?:I['’]m|I am|my name(?:['’]s| is)|with me,(?<=with me,)),? {_TITLE}$",
         "guest": rf"\b(?:guests?\b|welcom(?:e|ing)(?! to\b)(?: back)?|welcome (?:back )?to the \w+,"
         rf"|introduce|{_TO_COME}(?:interview(?:ing)?|(?:talk|speak|chat)(?:ting|ing)? (?:to|with)"
