@@ -69,6 +69,8 @@ _OPENS_ITEM = re.compile(rf"{_ASKS.pattern}|(?:the|an?) \w+ \w")
 _OPEN_ASIDE = re.compile(r", an? (?!.* and ).* (?:for|of|on|in) ")
 _DESCRIBED = re.compile(r"^, (?:an?|the|who|one of) .*?(,(?= about | to | and )|,(?= \w+s )|\.$)")
 _IDLE = re.compile(r", (?:an?|the) (?:returning )?guest(?: (?:on|of) [^,]+)?,(?= )")
+_BEFORE_SUBJECT = re.compile(r" (?:about|discuss(?:es)?|explains?|covers?|explores?) ")
+_GLOSS = re.compile(r",? from where .*|, (?:an?|the|which|who|whose|with|where|as|one of) .*")
 _ABOUT = re.compile(r" (?:about|on (?:how|why|what)|to (?:discuss|talk)) ")
 
 
@@ -144,15 +146,17 @@ def without_idle_words(text: str) -> str:
     return _IDLE.sub("", text)
 
 
-def as_equals(text: str) -> str:
-    """Turn "A and B talk with C about bees" into "A, B and C discuss bees"."""
-    match = re.fullmatch(r"(.+?) and (.+?) talk with (.+?) about (.+)", text)
-    if not match:
-        return text
-    if re.match(r"[a-z]|\w+['’]s ", match[3]):  # "each other", "Ada's friend": no one else
-        return f"{match[1]} and {match[2]} discuss {match[4]}"
-    joint = ", " if " and " in match[3].partition(",")[0] else " and "
-    return f"{match[1]}, {match[2]}{joint}{match[3]} discuss {match[4]}"
+def split_gloss(text: str) -> tuple[str, str]:
+    """Part "They discuss Kew, a garden for ferns." from what it goes on to say of its subject."""
+    lead = _BEFORE_SUBJECT.search(text)
+    gloss = _GLOSS.search(text, lead.end()) if lead else None
+    return (f"{text[: gloss.start()]}.", gloss[0].strip(",. ")) if gloss else (text, "")
+
+
+def subject_of(text: str) -> str:
+    """The "bees" of "A talks with B about bees."."""
+    lead = _BEFORE_SUBJECT.search(text)
+    return text[lead.end() :].removesuffix(".") if lead else ""
 
 
 def interviewers(text: str, mentions: Mentions) -> list[str]:
@@ -171,7 +175,8 @@ def topics_of(text: str) -> tuple[str, list[str]] | None:
     joints = rest[::2]
     for at, (joint, piece) in enumerate(zip(joints, rest[1::2], strict=True)):
         # "how A, B and C differ" is one item, and so is "salt and pepper".
-        in_clause = _ASKS.search(items[-1]) or ("," not in joint and len(items) == 1)
+        is_pair = "," not in joint and (len(items) == 1 or re.search(r" to [a-z]+$", items[-1]))
+        in_clause = _ASKS.search(items[-1]) or is_pair
         unfinished = "between" in items[-1] and " and " not in items[-1]
         # A comma with no "and" to come sets off an aside, as does "Kew, a garden".
         aside = not any("and" in later for later in joints[at:]) or (

@@ -1,52 +1,43 @@
 """From the generator's drafts to sentences that the episode bears out."""
 
-import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate, pairwise
 
 from podsum.claims import (
     FRAMING,
-    as_equals,
     listed,
+    split_gloss,
+    subject_of,
     topics_of,
     without_descriptors,
     without_idle_words,
 )
-from podsum.first_words import barer_opening, main_people, opening_words
+from podsum.closing import chosen_topics
+from podsum.drafts import Draft, parse_draft
+from podsum.first_words import (
+    fresh_starts,
+    main_people,
+    recast,
+    with_bio,
+    with_named_subject,
+    with_show,
+)
 from podsum.grounding import Verifier, people_named
-from podsum.models.drafting import HEADLINE_MARK
 from podsum.models.library import Models
-from podsum.openings import is_finished
 from podsum.reading import Reading
 from podsum.recipe import Recipe
 from podsum.spoken import count_words
-from podsum.transcripts.sentences import split_text
 
 REPEATED_SHARE = 0.65
-MOST_TRIES = 4
 GOING_ON = ("The episode covers", "Other topics include")  # without and with a list before
-LEAST_DWELLING = {0: 0.41, 1: 0.41, 2: 0.43, 3: 0.5}  # for one topic more, by those chosen
-LEAST_DWELLING_ON_SUBJECT = 0.37
+LEAST_SUBJECT = 0.4  # of `Verifier.prominence`
 
-_LEANS_BACK = re.compile(r"(?:He|She|His|Her)\b")
-_LISTS = re.compile(r"^(?:They|The \w+|It|S?[Hh]e|Other topics) (?:also )?(?:cover|includ|discuss)")
-_SUBJECT = re.compile(r" (?:about|discuss) ([^,]+)\.$")
-
-
-@dataclass(frozen=True, slots=True)
-class Draft:
-    sentences: tuple[str, ...]
-    headline: str
-
-
-def parse_draft(written: str, language: str) -> Draft:
-    """A sentence that was cut off is left out."""
-    text, _, headline = " ".join(written.replace("*", "").split()).partition(HEADLINE_MARK)
-    headline = re.sub(r"(?<![A-Z])\.$", "", headline.strip(' "“”'))
-    return Draft(tuple(filter(is_finished, split_text(text, language))), headline)
+_LEANS_BACK = re.compile(r"(?:He|She|His|Her|It)\b")
+_LISTS = re.compile(
+    r"^(?:They|The \w+|It|S?[Hh]e|(?:Other t|T)opics) (?:also )?(?:cover|includ|discuss)"
+)
 
 
 class Editor:
@@ -62,16 +53,19 @@ class Editor:
         self._drafts: list[Draft] = []
         self._openings: list[str] = []
         self.check = cache(self._verifier.check)
-        self._dwelling = cache(self._verifier.dwelling)
+        self._prominence = cache(self._verifier.prominence)
+        self._is_literal = self._mends and models.generator(recipe).keeps_wording
         self.sentences: list[str] = []
         self.rejected = 0
 
     def take(self, written: Sequence[str], opening: str) -> None:
         """Take the drafts of one try, best first, which were asked to begin with `opening`."""
         drafts = [parse_draft(text, self._reading.staged.language) for text in written]
+        if opening.endswith(GOING_ON):  # only what follows the summary so far is new
+            drafts = [Draft(("", *d.sentences[len(self.sentences) :]), d.headline) for d in drafts]
         if self._mends:
-            texts = list(dict.fromkeys(text for draft in drafts for text in draft.sentences))
-            self._verifier.meet(people_named(texts, self._models))
+            texts = dict.fromkeys(text for draft in drafts for text in draft.sentences if text)
+            self._verifier.meet(people_named(list(texts), self._models))
         if not self._drafts:
             self.rejected = sum(not self.passes(text) for text in drafts[0].sentences)
         self._drafts += drafts
@@ -82,16 +76,14 @@ class Editor:
         """How another try should begin, if one is needed and may help."""
         if not self._mends:
             return None
-        text, people = " ".join(self.sentences), opening_words(self._reading)
-        if (not text or self._left_out(text)) and people not in self._openings:
-            return people
-        # With the subject's first words given, the model has no room to describe anyone.
-        barer = barer_opening(people, self._keywords)
-        if not text and barer not in self._openings:
-            return barer
+        text = " ".join(self.sentences)
+        if not text or self._left_out(text):
+            starts = fresh_starts(self._reading, self._keywords)[: 1 if text else None]
+            if start := next((start for start in starts if start not in self._openings), None):
+                return start
         goes_on = f"{text} {GOING_ON[any(map(topics_of, self.sentences[1:]))]}"
-        has_tries = len(self._openings) < MOST_TRIES and goes_on not in self._openings
-        return goes_on if text and count_words(text) < least and has_tries else None
+        may_go_on = text and not any(opening.endswith(GOING_ON) for opening in self._openings)
+        return goes_on if may_go_on and count_words(text) < least else None
 
     def passes(self, text: str) -> bool:
         return not (self._recipe.verify and self.check(text).fault)
@@ -118,50 +110,70 @@ class Editor:
             openers, key=lambda pair: self._left_out(pair[0]), default=("", self._drafts[0])
         )
         kept = [opener] if opener else []
-        lists: list[tuple[str, list[str]]] = []
+        topics: list[str] = []
         for draft in sorted(self._drafts, key=lambda draft: draft is not own):
             for previous, text in pairwise(draft.sentences):
-                # After a dropped sentence, "she" would point at someone else.
-                if _LEANS_BACK.match(text) and not self.passes(previous):
-                    continue
                 if (found := topics_of(text)) and _LISTS.search(found[0]):
-                    lists.append(found)
-                elif draft is own or not self._is_enough(self._with_topics(kept, lists)):
+                    topics += found[1]
+                elif _LEANS_BACK.match(text) and not self._stands(previous, draft, kept):
+                    continue  # after a dropped sentence, "she" would point at someone else
+                elif draft is own or not self._is_enough(self._closed(kept, topics)):
                     text = self._pruned(text, kept)
-                    kept += [text] if self._is_new(text, kept) and self.passes(text) else []
-        return self._fitted(self._with_topics(kept, lists))
+                    kept += [text] if self._is_new(text, kept) and self._holds(text) else []
+        kept = self._closed(kept, topics)
+        # The show's name is a safer way to reach the length than one more topic.
+        if opener and not self._is_enough(kept) and self._mends:
+            kept[0] = placed if self.passes(placed := with_show(opener, self._reading)) else opener
+        return self._fitted(kept)
+
+    def _stands(self, text: str, draft: Draft, kept: Sequence[str]) -> bool:
+        """Whether a sentence is kept, or is an opening that was at most trimmed."""
+        return text in kept or (bool(text) and text == draft.sentences[0] and self.passes(text))
+
+    def _holds(self, text: str) -> bool:
+        """A generator that was taught to copy is inventing where it leaves the episode's words."""
+        return self.passes(text) and (not self._is_literal or self._verifier.is_said(text))
 
     def _openers(self, draft: Draft) -> list[str]:
-        """Its first sentence if that passes, or else a form of it that claims less."""
-        for text in map(without_idle_words, draft.sentences[:1]):
-            plain = without_descriptors(text, list(self._reading.cast.named_in(text)))
-            forms = (text, as_equals(text), plain, as_equals(plain))
-            return [form for form in forms if self._has_subject(form) and self.passes(form)][:1]
-        return []
+        """Its first sentence if that passes, or else the fullest form of it that does."""
+        if not any(draft.sentences[:1]):
+            return []
+        reading, text = self._reading, without_idle_words(draft.sentences[0])
+        forms = [text]
+        if self._mends:
+            core, gloss = split_gloss(text)
+            text = core if self._is_literal and not self._verifier.is_said(gloss) else text
+            plain = without_descriptors(text, list(reading.cast.named_in(text)))
+            forms = [
+                with_named_subject(form, reading, self._keywords)
+                for bare in (text, plain, recast(text, reading))
+                for form in (with_bio(bare, reading), bare)
+            ]
+        sound = (form for form in forms if form and self._has_subject(form) and self.passes(form))
+        return sorted(sound, key=self._left_out)[:1]
 
     def _has_subject(self, text: str) -> bool:
         """Not names alone, nor a subject that the episode only brushes, such as a show's motto."""
-        names = " ".join(name for name, _, _ in self._reading.cast.named_in(text))
-        subject = _SUBJECT.search(text)
-        if subject and self._dwelling(subject[1]) < LEAST_DWELLING_ON_SUBJECT:
-            return False
-        return bool(self._verifier.content(text) - self._verifier.content(names))
+        content = self._verifier.content
+        if subject := subject_of(split_gloss(text)[0]):
+            return bool(content(subject)) and self._prominence(subject) >= LEAST_SUBJECT
+        names = " ".join(text[start:end] for _, start, end in self._reading.cast.named_in(text))
+        return bool(content(text) - content(names))
 
-    def _with_topics(self, kept: list[str], lists: Sequence[tuple[str, list[str]]]) -> list[str]:
-        """End on one list: of all the drafts' topics, those that the episode dwells on most."""
-        offered = list(dict.fromkeys(topic for _, topics in lists for topic in topics))
-        chosen: list[str] = []
-        whole = kept
-        for topic in sorted(offered, key=self._dwelling, reverse=True):
-            is_minor = self._dwelling(topic) < LEAST_DWELLING.get(len(chosen), math.inf)
-            if is_minor and self._is_enough(whole):
-                break
-            if self._adds(topic, [*kept, *chosen]):
-                more = sorted([*chosen, topic], key=offered.index)
-                text = f"{lists[0][0].replace(' also ', ' ')}{listed(more)}."
-                if self.passes(text):
-                    chosen, whole = more, [*kept, text]
-        return whole
+    def _closed(self, kept: list[str], drafted: Sequence[str]) -> list[str]:
+        """End on one list, made from those of all the drafts."""
+        several = len(main_people(self._reading, " ".join(kept[:1]))) > 1
+        lead = "They cover" if several and " cover" not in " ".join(kept) else "Topics include"
+
+        def closed(topics: Sequence[str]) -> list[str]:
+            return [*kept, f"{lead} {listed(topics)}."] if topics else kept
+
+        def adds(topic: str, chosen: list[str]) -> bool:
+            return self._adds(topic, [*kept, *chosen]) and self.passes(f"{lead} {topic}.")
+
+        return closed(
+            chosen_topics(drafted, self._prominence, adds, lambda t: self._is_enough(closed(t)))
+        )
 
     def _pruned(self, text: str, kept: Sequence[str]) -> str:
         """What one person is said to explain keeps the items that are new, and borne out."""

@@ -39,9 +39,12 @@ MOST_EVIDENCE = 5
 DWELLING_SENTENCES = 8
 
 _UNNAMED_COMPANY = re.compile(
-    r"\b(?:and|with) (?:(?:a|his|her|their) co-host|others) (?:talk|discuss|about)"
+    r"\b(?:and|with) (?:(?:a|his|her|their) co-host|others|each other) (?:talk|discuss|about)"
+    r"|\btalks? with (?:his|her|their|\w+['’]s) [a-z]+ about"
 )
 _NAMED_TWICE = re.compile(r"\b([A-Z][\w ]+)(?:,| and) \1\b|\b([A-Z]\w+ [A-Z]\w+)\b.*, \2,")
+_NOT_NOW = re.compile(r"\b(?:wish I|used to (?:be|work)|no longer)\b")
+_FORMER = re.compile(r"(?i)\b(?:former\w*|ex|was|once|used to|\w+ed)\b")
 _SPEAKS = re.compile(r"(?:, an? [^,]+,)? (?:also )?(?:says|said|argues|explains|describes|warns)")
 
 
@@ -67,7 +70,7 @@ class Verifier:
         labels = [label for person in self._people.values() for label in person.labels]
         self._stated = set(self._terms(" ".join([self._metadata, *self._people, *labels])))
         texts = {
-            index: " ".join({staged.sentences[index].text: 0, reading.respelled(index): 0})
+            index: " ".join(dict.fromkeys([staged.sentences[index].text, reading.respelled(index)]))
             for index in reading.spoken
         }
         self._concordance = Concordance(texts, len(staged.sentences), self._terms)
@@ -117,10 +120,29 @@ class Verifier:
         together = (near >= LEAST_TOPIC_SHARE) & (within >= LEAST_IN_ONE_SENTENCE * asserts(topic))
         return bool(together.any())
 
-    def dwelling(self, topic: str) -> float:
-        """How near a topic's nearest few sentences are. A passing remark has only one."""
+    def is_said(self, statement: str) -> bool:
+        """The stricter test for a statement: it and each clause are said in one place."""
+        bare = _without(statement, list(self._cast.named_in(statement)))
+        spare = self._stated | set(self._terms(FRAMING))
+        return all(
+            self._concordance.coverage(terms, reach=1).max() >= LEAST_TOPIC_SHARE
+            for part in (bare, *clauses(bare))
+            if (terms := self.content(part) - spare)
+        )
+
+    def prominence(self, topic: str) -> float:
+        """How much the episode is about it: by its nearest few sentences, its returns, the title.
+
+        A passing remark has one near sentence, and is said once.
+        """
         few = min(DWELLING_SENTENCES, 1 + len(self._reading.spoken) // 40)
-        return float(np.sort(self._likeness(self._encoder.embed([topic])[0]))[-few:].mean())
+        title = self._reading.staged.episode.title
+        embedding, titled = self._encoder.embed([topic, title or ""])
+        terms = self.content(topic) - set(self._terms(FRAMING))
+        returns = (self._concordance.coverage(terms, reach=1) >= LEAST_TOPIC_SHARE).sum() / 3
+        dwelling = np.sort(self._likeness(embedding))[-few:].mean()
+        in_title = embedding @ titled if title else dwelling
+        return float(dwelling + 0.06 * min(np.log1p(returns), 2) + 0.15 * in_title)
 
     def content(self, text: str) -> set[str]:
         return set(self._terms(text)) - self._reporting
@@ -212,14 +234,21 @@ class Verifier:
                 yield f"gives {name} what someone else said or did"
 
     def _describes(self, name: str, descriptor: str) -> bool:
-        """Every job word, and half of the rest, must be said of this very person in one place."""
+        """Every job word and name, and most of the rest, is said of this person in one place."""
         head = re.split(
             r" (?:of|at|for|from|in|on|with|who|that|\w+ing (?:in|on|at)) ", descriptor
         )[0]
         jobs = re.findall(rf"(?i)\b{JOB}", descriptor) + re.findall(rf"(?i)\b{DOER}$", head)
         places = set(self._terms(" ".join(re.findall(r"(?<= )[A-Z]\w+", descriptor))))
         needed, terms = set(self._terms(" ".join(jobs))), self.content(descriptor)
-        remarks = self._cast.remarks[name]
+        bio = self._reading.cast.bio(name)
+        if bio and set(self._terms(descriptor)) <= set(self._terms(bio[0])):
+            return True
+        remarks = [
+            remark
+            for remark in self._cast.remarks[name]
+            if _FORMER.search(descriptor) or not _NOT_NOW.search(remark.before + remark.after)
+        ]
         said = [set(self._terms(f"{remark.before} {remark.after}")) for remark in remarks]
         in_title = any(named == name for named, _, _ in self._cast.named_in(self._metadata))
         for anchor in [remark.sentence for remark in remarks] or [0]:
@@ -227,7 +256,7 @@ class Verifier:
                 *(s for r, s in zip(remarks, said, strict=True) if abs(r.sentence - anchor) <= 3)
             )
             known = heard | self._stated
-            if needed <= heard and all(2 * len(t & known) >= len(t) for t in (terms, places)):
+            if needed <= heard and places <= known and len(terms & known) >= 0.6 * len(terms):
                 return True
         return False
 

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 import torch
 
+from podsum.audio.cores import spread
 from podsum.episode import Episode
 from podsum.errors import BadEpisode, NothingToSummarize
 from podsum.fetching import redact
@@ -65,10 +66,8 @@ def summarize_all(
         for fitted, batch in alike.items()
         for text in _texts(batch, fitted, models)
     }
-    return [
-        _result(texts[staged], recipe, models, folder)
-        for staged, folder in zip(episodes, folders, strict=True)
-    ]
+    jobs = zip(episodes, folders, strict=True)
+    return spread(lambda job: _result(texts[job[0]], recipe, models, job[1]), jobs)
 
 
 def _texts(batch: Sequence[Staged], recipe: Recipe, models: Models) -> list[_Text]:

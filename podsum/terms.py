@@ -26,6 +26,7 @@ _VALUES = (
     | {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
     | {word: value for value, word in enumerate(_ORDINALS.split(), 3)}
 )
+_CENTURIES = ("sixteen", "seventeen", "eighteen", "nineteen", "twenty")
 _SCALES = {"hundred": 100, "thousand": 1000, "k": 1000, "grand": 1000}
 _MAGNITUDES = {"million", "billion", "trillion", "dozen"}
 
@@ -90,6 +91,8 @@ def _with_digits(words: Sequence[str]) -> list[str]:
             step = _VALUES[word]
             joined = value > 0 and value % (10 if step < 10 else 100) == 0 and previous != "ten"
             value = step + (value if joined else 0)
+            if not joined and step >= 10 and previous in _CENTURIES:  # "eighteen ninety"
+                joined, value = True, 100 * _VALUES[previous] + step
         elif word.isdecimal() and len(word) < 4 and following in _SCALES:  # "15 thousand", "15k"
             joined, value = False, int(word)
         elif word == "and" and previous in _SCALES:

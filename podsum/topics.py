@@ -36,8 +36,8 @@ _VAGUE = frozenset(
     episode podcast show year years day days week couple bunch point example question
     sense fact course like yeah okay right good great little big new different actually
     basically just um uh going gonna want need know think said says got gets comes goes
-    means looks makes conversation conversations moment second minute guy guys
-    instance terms aspect scenario topic""".split()
+    means looks makes conversation conversations moment second
+    minute guy guys instance terms aspect scenario topic""".split()
 )
 
 

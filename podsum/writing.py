@@ -15,7 +15,7 @@ from podsum.result import Summary, SummarySentence
 from podsum.spoken import count_words
 
 HEADLINE_CHARACTERS = 90
-SHORTEST_SHARE = 2 / 3  # of the least words: a short checked summary reads better than quotes
+SHORTEST_SHARE = 1 / 2  # of the least words: a short checked summary reads better than quotes
 SHORT = "the summary is shorter than asked, since no more of it passed the checks"
 FALLBACK = "too little of the generator's text was usable, so the summary is extractive"
 

@@ -1,5 +1,6 @@
 """The `podsum` program: the library's commands and the service's. Imports wait inside them."""
 
+import gc
 import shlex
 import signal
 import sys
@@ -28,6 +29,7 @@ class RoleChoice(StrEnum):
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # the default spends a second on the objects that imports make
     try:
         app(prog_name="podsum")
     except PodsumError as error:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from podsum.claims import as_equals, listed, topics_of, without_descriptors
+from podsum.claims import listed, split_gloss, subject_of, topics_of, without_descriptors
 
 
 @pytest.mark.parametrize(
@@ -10,6 +10,7 @@ from podsum.claims import as_equals, listed, topics_of, without_descriptors
     [
         ["tides", "storms", "the cost of fuel"],
         ["salt and pepper"],
+        ["tides", "storms", "the need to train and equip crews"],
         ["how seals, otters and gulls feed", "what they eat"],
         ["the difference between ebb and flow", "the role of wind"],
         ["finding the rarest apple, the Lantern, behind a shed"],
@@ -33,9 +34,11 @@ def test_splitting_a_list_loses_no_word_but_its_joints(words):
     ]
 
 
-def test_people_whose_roles_are_unknown_talk_as_equals():
-    assert as_equals("Ada and Bo talk with Cy about bees.") == "Ada, Bo and Cy discuss bees."
-    assert as_equals("Ada and Bo talk with each other about bees.") == "Ada and Bo discuss bees."
+def test_an_opening_parts_into_its_subject_and_what_it_says_of_that():
+    core, gloss = split_gloss("Ada talks with Bo, a pilot, about Kew, a garden for ferns.")
+    assert (core, gloss) == ("Ada talks with Bo, a pilot, about Kew.", "a garden for ferns")
+    assert subject_of(core) == "Kew"
+    assert split_gloss(core) == (core, "")
 
 
 def test_a_description_is_cut_only_where_a_sentence_remains():

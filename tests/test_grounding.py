@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from podsum.editing import Editor
-from podsum.first_words import opening_words
+from podsum.first_words import fresh_starts, with_named_subject
 from podsum.grounding import Verifier
 from podsum.recipe import MINILM, RECIPES
 from podsum.terms import Terms
@@ -70,14 +70,14 @@ def test_a_planted_error_is_caught_and_named(verifier, sentence, fault):
 def written_from(interview, models, monkeypatch):
     """The summary that comes of a generator's faulty drafts, one list of them for each try."""
 
-    def written(*tries):
+    def written(*tries, keeps_wording=True):
         openings = []
 
         def write(requests):
             openings.append(requests[0].opening)
             return [tries[min(len(openings), len(tries)) - 1]]
 
-        faulty = SimpleNamespace(fits=lambda _: True, write=write)
+        faulty = SimpleNamespace(fits=lambda _: True, write=write, keeps_wording=keeps_wording)
         monkeypatch.setattr(models, "generator", lambda _: faulty)
         return write_summary(interview, RECIPES["default"], models), openings
 
@@ -95,7 +95,7 @@ def test_a_failed_sentence_is_replaced_from_another_draft(written_from):
 def test_a_failed_opening_is_written_again_from_the_people(written_from):
     wrong = f"Tobias Renn interviews Mara Quill. {COUNT}"
     written, openings = written_from([wrong], [f"{OPENER} {COUNT} {NETS}"])
-    assert openings == ["", "Mara Quill talks with Tobias Renn"]
+    assert openings == ["", "Mara Quill talks with Tobias Renn about"]
     assert written.summary.sentences[0].text == OPENER
 
 
@@ -103,13 +103,38 @@ def test_a_second_opening_casts_nobody_as_a_host_who_may_be_a_guest(read_script)
     talk = "The river rose two metres in a single night, and the lower fields were all lost."
     lines = ["Ada Lind: Welcome to the show. My guest is Cy Moor.", f"Bo Kerr: {talk}"]
     reading = read_script("\n".join([*lines, f"Cy Moor: {talk}", f"Ada Lind: {talk}"]))
-    assert opening_words(reading) == "Ada Lind, Bo Kerr and Cy Moor discuss"
+    assert fresh_starts(reading, [])[0] == "Ada Lind, Bo Kerr and Cy Moor discuss"
 
 
-def test_an_invented_job_is_cut_from_an_otherwise_sound_opening(written_from):
+def test_an_invented_job_gives_way_to_the_one_that_the_episode_states(written_from):
     wrong = "Mara Quill talks with Tobias Renn, a pilot, about the seals in the bay."
     written, _ = written_from([f"{wrong} {COUNT} {NETS}"])
-    assert written.summary.sentences[0].text == wrong.replace(", a pilot,", "")
+    assert written.summary.sentences[0].text == wrong.replace(
+        "a pilot", "a marine biologist at the Skerry Institute"
+    )
+
+
+def test_wrong_people_are_mended_without_another_draft(written_from):
+    wrong = "Mara Quill and her co-host talk with Helga Strand about seals."
+    written, openings = written_from([f"{wrong} {COUNT} {NETS}"])
+    assert (openings, written.summary.text) == ([""], f"{OPENER} {COUNT} {NETS}")
+
+
+@pytest.mark.parametrize("keeps_wording", [True, False])
+def test_only_a_generator_that_copies_is_held_to_the_episodes_words(written_from, keeps_wording):
+    opener = OPENER.replace("seals.", "seals, a shy and rare species of the bay.")
+    loose = "Discarded fishing nets can drown or strangle young seals."
+    written, _ = written_from([f"{opener} {COUNT} {loose} {NETS}"], keeps_wording=keeps_wording)
+    expected = f"{OPENER} {COUNT} {NETS}" if keeps_wording else f"{opener} {COUNT} {loose}"
+    assert written.summary.text.startswith(expected)
+
+
+def test_a_company_without_a_name_takes_the_titles_or_fails(read_script):
+    talk = "Skerry counts the seals on the sandbanks every winter, from boats and with drones.\n"
+    vague = "Ada talks with Bo about the company's drones."
+    titled, untitled = (read_script(talk * 5, title=title) for title in ("Inside Skerry", "Seals"))
+    assert with_named_subject(vague, titled, ["Skerry"]) == vague.replace("the company", "Skerry")
+    assert with_named_subject(vague, untitled, ["Skerry"]) == ""
 
 
 def test_true_words_from_two_places_do_not_make_a_topic(written_from):
@@ -127,15 +152,31 @@ def test_two_lists_of_topics_become_one(written_from):
 
 def test_an_opening_without_a_subject_is_started_from_the_chief_keyword(interview, models):
     editor = Editor(interview, RECIPES["default"], models, ["seals"])
-    for opening in ("", "Mara Quill talks with Tobias Renn"):
+    for opening in ("", "Mara Quill talks with Tobias Renn about"):
         editor.take([f"Mara Quill talks with Tobias Renn. {COUNT}"], opening)
     assert editor.next_opening(32) == "Mara Quill talks with Tobias Renn about seals"
 
 
-def test_a_summary_that_is_just_short_is_kept_and_says_so(written_from):
-    written, _ = written_from([f"{OPENER} {COUNT}"])
-    assert (written.kind, written.summary.text) == ("abstractive", f"{OPENER} {COUNT}")
+def test_a_short_summary_names_the_show_to_reach_its_length(written_from):
+    written, openings = written_from([f"{OPENER} {COUNT}"])
+    assert written.summary.text == f"In this episode of Low Tide, {OPENER} {COUNT}"
+    assert (openings, written.notes) == ([""], ())
+
+
+def test_a_summary_that_stays_short_is_continued_once_and_says_so(written_from):
+    written, openings = written_from([OPENER])
+    assert written.kind == "abstractive"
+    assert openings == ["", f"{written.summary.text} The episode covers"]
     assert "shorter than asked" in written.notes[0]
+
+
+def test_a_continued_summary_repeats_no_topic(written_from):
+    short = "Mara Quill and Tobias Renn discuss seals. They cover the pups."
+    more = "Other topics include the beaches that volunteers have cleaned."
+    written, _ = written_from([short], [f"{short} {more}"])
+    assert written.summary.sentences[-1].text == (
+        "They cover the pups and the beaches that volunteers have cleaned."
+    )
 
 
 def test_with_too_little_left_the_summary_is_quoted_and_says_so(written_from):
@@ -160,3 +201,7 @@ def test_a_number_in_words_is_the_number_in_digits(thousands, hundreds, tens, un
     spoken = f"{UNITS[thousands]} thousand {words}" if thousands else words
     value = 1000 * thousands + 100 * hundreds + 10 * tens + units
     assert Terms("en")(spoken) == Terms("en")(f"{value:,}") == [str(value)]
+
+
+def test_a_year_in_words_is_the_year_in_digits():
+    assert Terms("en")("eighteen ninety-six, or twenty twenty-four") == ["1896", "2024"]

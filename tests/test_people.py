@@ -60,6 +60,28 @@ def test_a_misheard_name_takes_the_spelling_of_the_metadata(read_script, facts):
     assert reading.respelled(0) == "My guest today is Katharina Meier."
 
 
+def test_two_mishearings_of_one_guest_are_one_person(read_script):
+    opening = "I'm your host, Anna Berg. Raveen, welcome to the show."
+    closing = "Our guest in this episode was Ravine Kumar. Goodbye, Raveen Kumar."
+    assert list(roles(read_script(opening + TALK + closing)).values()) == ["host", "guest"]
+
+
+def test_the_fullest_of_a_persons_labels_names_them(read_script):
+    first, second, third = TALK.strip().splitlines()[:3]
+    reading = read_script(f"Dan: {first}\nDan: {second}\nDan Okafor: {third}" + TALK)
+    assert list(roles(reading)) == ["Dan Okafor"]
+
+
+def test_the_job_of_someone_who_is_talked_about_goes_to_nobody_present(read_script):
+    lines = """
+        Ada Lind: Welcome to the show.
+        Bo Kerr: Thanks for having me.
+        Ada Lind: Bo, last week we talked to Edith Moore. She is a hydrologist at the council.
+        Bo Kerr: Edith Moore, who is a farmer too, saved our cattle.
+    """
+    assert [person.bio for person in read_script(lines.strip() + TALK).people()] == [None, None]
+
+
 def test_a_numbered_voice_takes_the_name_that_it_gives(read_script):
     reading = read_script("Speaker 1: Welcome to the show, my name is Omar Haddad." + TALK)
     assert roles(reading) == {"Omar Haddad": "host"}

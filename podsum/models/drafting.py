@@ -24,6 +24,8 @@ class Request:
 
 
 class Generator(Protocol):
+    keeps_wording: bool  # was taught to stay close to its input's words
+
     def fits(self, prompt: str) -> bool:
         """Whether the model would read all of it."""
 

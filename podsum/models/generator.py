@@ -29,6 +29,8 @@ CHAT_PROMPT_WORDS = 1500
 class Instructed:
     """A chat model, local or remote, asked for a description."""
 
+    keeps_wording = False
+
     def __init__(self, reply: Callable[[str, str, int], str]) -> None:
         self._reply = reply
 

@@ -40,7 +40,7 @@ def _hadamard(dtype: torch.dtype) -> torch.Tensor:
 
 
 def _rounded(rows: torch.Tensor, levels: int) -> tuple[torch.Tensor, torch.Tensor]:
-    """Rotate each row, and give it as bytes within `levels` of `levels + 1`, and one step's size."""
+    """Rotate each row, and give it as bytes around `levels + 1`, with the size of one step."""
     rotated = (rows.reshape(-1, BLOCK) @ _hadamard(rows.dtype)).view(-1, rows.shape[-1]).float()
     step = torch.maximum(rotated.amax(-1, keepdim=True), -rotated.amin(-1, keepdim=True))
     # The step is one that the rows' own type holds exactly, and never too small.

@@ -75,6 +75,8 @@ def encoder_inputs(model: Any, tokenizer: Any, prompts: list[str]) -> dict[str, 
 
 
 class Seq2Seq:
+    keeps_wording = False
+
     def __init__(self, name: str, device: Device) -> None:
         model, self._tokenizer = load_seq2seq(name, device.dtype)
         self._model = model.to(device.name)

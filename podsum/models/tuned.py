@@ -60,6 +60,8 @@ def adapt(
 class Tuned:
     """Decodes greedily, so a draft is the same alone and in a batch."""
 
+    keeps_wording = True
+
     def __init__(self, base: Path, adapter: Mapping[str, torch.Tensor], device: Device) -> None:
         self.tokenizer = AutoTokenizer.from_pretrained(base)
         self._decoder = Decoder(base, device)

@@ -11,6 +11,7 @@ from podsum.people.names import HONORIFIC, is_name, name_words
 from podsum.spoken import Sentence
 
 REACH = 4  # sentences over which "she" or "you" still means the last person named
+PRESENT = 20  # sentences after someone speaks in which they are "you", and never "she"
 BIO_REACH = 60  # sentences after a person first comes up; later, "I'm a planner" is just talk
 
 _SUPPOSING = re.compile(r"(?i)\b(if|say|imagine|suppose|like|when|whether|think),? $")
@@ -86,7 +87,7 @@ class Cast:
 
     def bio(self, name: str) -> tuple[str, int] | None:
         """Who the person is, in the episode's words, and the sentence that says it."""
-        remarks = self.remarks[name]
+        remarks = self.remarks.get(name, [])
         for remark in remarks[:12]:
             if remark.sentence > remarks[0].sentence + BIO_REACH or _SUPPOSING.search(
                 remark.before
@@ -108,9 +109,12 @@ class Cast:
     def _read(self, spoken: Sequence[int]) -> None:
         listeners = self._listeners(spoken)
         subject, named_at = None, 0
+        spoke_at: dict[str | None, int] = {}
         for index in spoken:
             text = self._sentences[index].text
             speaker = self.speaker(index)
+            if speaker:
+                spoke_at[speaker] = index
             recent = subject if index - named_at <= REACH else None
             anchors = list(self.named_in(text))
             if anchors:
@@ -119,7 +123,7 @@ class Cast:
             pronouns = (
                 (_I, speaker or recent),
                 (_YOU, listeners.get(index) or (recent if recent != speaker else None)),
-                (_THIRD, recent if recent != speaker else None),
+                (_THIRD, recent if index - spoke_at.get(recent, -PRESENT) >= PRESENT else None),
             )
             for pattern, meant in pronouns:
                 match = pattern.search(text)

@@ -14,7 +14,7 @@ Way = Literal["self", "host", "guest", "company", "addressed", "mentioned"]
 CUE = re.compile(
     r"(?i)\b(I['’]m|I am|my name|this is|host\w*|guests?|join\w*|welcom\w+|with (me|us)|here with"
     r"|is (here|back)|thank\w*|introduc\w+|interview\w*|(talk|speak|chat)\w* (to|with)|down with"
-    r"|(we|I)(['’]ve| have) (got|[A-Z])|to have|hi|hello|hey|reports?|correspondent)\b"
+    r"|discuss|(we|I)(['’]ve| have) (got|[A-Z])|to have|hi|hello|hey|reports?|correspondent)\b"
 )
 
 _TITLE = rf"(?:{HONORIFIC}\.? )?"
@@ -34,8 +34,8 @@ _BEFORE = _compiled(
         "self": rf"\b(?:I['’]m|I am|my name(?:['’]s| is)|with me,(?<=with me,)),? {_TITLE}$",
         "guest": rf"\b(?:guests?\b|welcom(?:e|ing)(?! to\b)(?: back)?|welcome (?:back )?to the \w+,"
         rf"|introduce|{_TO_COME}(?:interview(?:ing)?|(?:talk|speak|chat)(?:ting|ing)? (?:to|with)"
-        rf"|sit(?:ting)? down with)|thanks? (?:you )?(?:\w+ ){{0,3}}for (?:joining|coming|being))"
-        + _WHO,
+        rf"|sit(?:ting)? down with|discuss (?:\w+ ){{0,4}}with)"
+        r"|thanks? (?:you )?(?:\w+ ){0,3}for (?:joining|coming|being))" + _WHO,
         "company": r"\b(?:joined (?:\w+,? ){0,4}by|joining (?:me|us)|here (?:\w+ )?with"
         r"|with (?:me|us)\b|(?:we|I)(?:['’]ve| have) got|(?:today|week|episode),? (?:we|I) have"
         r"|we have(?= [A-Z])|(?:glad|happy|excited|pleasure|thrilled|delighted|honou?red) to have)"
