@@ -31,13 +31,13 @@ _AFTER_NOUNS = frozenset(
 _PAST = re.compile(r"[a-z]{2}[^e]ed$")
 _ADVERB_OR_CONTRACTION = re.compile(r"['’]|^[a-z]{3,}[^aeiobp]ly$|^[a-z]{3,}ely$")
 _VAGUE = frozenset(
-    """near inside outside past ago oh hey hi wow gosh heck best idea end talk work pretty actual cool
-    thing things stuff lot lots bit kind sort way ways time times people person today
-    episode podcast show year years day days week couple bunch point example question
+    """near inside outside past ago oh hey hi wow gosh heck best idea end talk work pretty
+    actual cool thing things stuff lot lots bit kind sort way ways time times people person
+    today episode podcast show year years day days week couple bunch point example question
     sense fact course like yeah okay right good great little big new different actually
-    basically just um uh going gonna want need know think said says got gets comes goes
-    means looks makes conversation conversations moment second
-    minute guy guys instance terms aspect scenario topic""".split()
+    basically just um uh going gonna want need know think said says got gets comes goes means
+    looks makes conversation conversations moment second minute guy guys instance terms aspect
+    scenario topic""".split()
 )
 
 
