@@ -12,7 +12,9 @@ LONGEST_SHOW_WORDS = 6
 BIO_WORDS = range(3, 13)
 
 _SOMEONE = re.compile(r"\b(?:s?he|his|her|him)\b")
-_SOMETHING = re.compile(r"\b[Tt]he (?:company|project|product|tool|app|startup|platform|book)\b")
+_SOMETHING = re.compile(
+    r"\b[Tt]he (?:company|project|product|technology|tool|app|startup|platform|book)\b"
+)
 
 
 def main_people(reading: Reading, draft: str = "") -> list[Participant]:
@@ -54,7 +56,7 @@ def recast(draft: str, reading: Reading) -> str:
     """A draft's subject, as what the real participants discuss. Empty if it needs others."""
     people, subject = main_people(reading, draft), subject_of(draft)
     talk, guests = talking_about(people), [person for person in people if person.role == "guest"]
-    is_clear = len(guests) == 1 or not _SOMEONE.search(subject)
+    is_clear = (len(guests) == 1 or not _SOMEONE.search(subject)) and not subject.startswith("its ")
     return f"{talk} {subject}." if talk and subject and is_clear else ""
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from podsum.editing import Editor
-from podsum.first_words import fresh_starts, with_named_subject
+from podsum.first_words import fresh_starts, recast, with_named_subject
 from podsum.grounding import Verifier
 from podsum.recipe import MINILM, RECIPES
 from podsum.terms import Terms
@@ -118,6 +118,10 @@ def test_wrong_people_are_mended_without_another_draft(written_from):
     wrong = "Mara Quill and her co-host talk with Helga Strand about seals."
     written, openings = written_from([f"{wrong} {COUNT} {NETS}"])
     assert (openings, written.summary.text) == ([""], f"{OPENER} {COUNT} {NETS}")
+
+
+def test_a_subject_that_leans_on_the_dropped_words_is_not_reused(interview):
+    assert recast("Mara Quill talks with the head of Skerry about its origins.", interview) == ""
 
 
 @pytest.mark.parametrize("keeps_wording", [True, False])
