@@ -61,7 +61,7 @@ def recast(draft: str, reading: Reading) -> str:
 
 
 def with_bio(text: str, reading: Reading) -> str:
-    """Say who the one guest is, in the words of their introduction."""
+    """Say who is talked with, in the words of their introduction."""
     for person in reading.cast.participants:
         bio, bare = reading.cast.bio(person.name), f" with {person.name} about "
         if bio and len(bio[0].split()) in BIO_WORDS:

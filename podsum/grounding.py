@@ -63,6 +63,7 @@ class Verifier:
         self._english = staged.language == "en"
         self._terms = Terms(staged.language)
         self._reporting = set(self._terms(REPORTING)) if self._english else set()
+        self._framing = set(self._terms(FRAMING))
         self._people = {person.name: person for person in reading.cast.participants}
         self._cast = reading.cast
         self._others: set[str] = set()
@@ -113,7 +114,7 @@ class Verifier:
         A small model's inventions are mostly true words from two places, joined. So nearly all
         of the words must be said together, and most of an assertion's in one sentence.
         """
-        terms = self.content(topic) - set(self._terms(FRAMING))
+        terms = self.content(topic) - self._framing
         if max(Counter(self._terms(topic)).values(), default=0) > 1 and len(terms) < 3:
             return False  # "the grace of grace"
         near, within = (self._concordance.coverage(terms, reach=reach) for reach in (1, 0))
@@ -123,7 +124,7 @@ class Verifier:
     def is_said(self, statement: str) -> bool:
         """The stricter test for a statement: it and each clause are said in one place."""
         bare = _without(statement, list(self._cast.named_in(statement)))
-        spare = self._stated | set(self._terms(FRAMING))
+        spare = self._stated | self._framing
         return all(
             self._concordance.coverage(terms, reach=1).max() >= LEAST_TOPIC_SHARE
             for part in (bare, *clauses(bare))
@@ -138,7 +139,7 @@ class Verifier:
         few = min(DWELLING_SENTENCES, 1 + len(self._reading.spoken) // 40)
         title = self._reading.staged.episode.title
         embedding, titled = self._encoder.embed([topic, title or ""])
-        terms = self.content(topic) - set(self._terms(FRAMING))
+        terms = self.content(topic) - self._framing
         returns = (self._concordance.coverage(terms, reach=1) >= LEAST_TOPIC_SHARE).sum() / 3
         dwelling = np.sort(self._likeness(embedding))[-few:].mean()
         in_title = embedding @ titled if title else dwelling

@@ -29,7 +29,7 @@ class RoleChoice(StrEnum):
 
 
 def main() -> None:
-    gc.set_threshold(50_000)  # the default spends a second on the objects that imports make
+    gc.set_threshold(50_000)  # or else it scans the imports' objects again and again
     try:
         app(prog_name="podsum")
     except PodsumError as error:

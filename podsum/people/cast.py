@@ -87,7 +87,7 @@ class Cast:
 
     def bio(self, name: str) -> tuple[str, int] | None:
         """Who the person is, in the episode's words, and the sentence that says it."""
-        remarks = self.remarks.get(name, [])
+        remarks = self.remarks[name]
         for remark in remarks[:12]:
             if remark.sentence > remarks[0].sentence + BIO_REACH or _SUPPOSING.search(
                 remark.before
